@@ -57,13 +57,14 @@ def satisfy(
     constraints: Constraints,
     table: Floats,
     kept: Floats | None = None,
-    weights: Floats | float = 1.0,
+    counts: Floats | None = None,
 ) -> Floats:
     """A table near this one in KL that keeps every statement. `kept` is NaN but in the tables that are fixed.
 
-    `weights`, (cells,), multiply the rows' KL. Comparisons are met by steps along their tangents,
-    so the search is local.
+    A row's KL is weighted by 1 + its cases in `counts`, so the rows least known move most.
+    Comparisons are met by steps along their tangents, so the search is local.
     """
+    weights = 1 if counts is None else 1 + structure.row_totals(counts)
     fixed = np.zeros(structure.n_cells, bool) if kept is None else ~np.isnan(kept)
 
     def nearest(constraints: Constraints, table: Floats) -> Floats:

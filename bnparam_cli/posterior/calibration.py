@@ -37,7 +37,9 @@ def calibrate(
     conditions = conditions.weighed(draws, binds)
     names = np.unique([statement.expert for statement in constraints.statements], return_inverse=True)[1]
     shares = penalty_shares(structure, conditions, draws, binds, names)
-    conditions, corrections = conditions._replace(penalty=conditions.penalty * shares), np.zeros(len(binds))
+    conditions = conditions._replace(penalty=conditions.penalty * shares)
+    # It takes two or more lines to imply an equality, but one mistake undoes it.
+    corrections = -_PLAIN_TARGET / 2 * conditions.implied
 
     def correct(lines: Mask, target: float, least: float) -> None:
         experts = Experts(corrections, np.full(len(binds), NOBODY), np.ones(1), np.ones(1))

@@ -44,6 +44,7 @@ class Conditions(NamedTuple):
     owner: Ints  # the statement
     penalty: Floats  # log((1 - Z) / Z)
     sizes: Ints  # (statements,): each one's k
+    implied: Mask  # (statements,): it states an inequality, which other lines narrow to an equality
 
     @classmethod
     def of(cls, structure: Structure, constraints: Constraints) -> "Conditions":
@@ -54,7 +55,7 @@ class Conditions(NamedTuple):
             for item in (*each.comparisons, *each.guesses)
         ]
         program, places = Program.of(structure, [item for _, item in items])
-        forms, lower, upper, owner = _ranges(constraints, _equalities(structure, constraints))
+        forms, lower, upper, owner, narrowed = _ranges(constraints, _equalities(structure, constraints))
         forms = vstack([forms, product_ties(products, np.ones(products.shape), structure.n_cells)], "csr")
         # A guess is never broken: its step of the program is itself a term of the log density.
         ends = [(-1, 0)] * len(products) + [
@@ -73,6 +74,7 @@ class Conditions(NamedTuple):
             np.append(forms.data, np.ones(len(items))),
             *(len(owner), forms.shape[0], lower - ALLOWANCE, upper + ALLOWANCE),
             *(owners, np.zeros(len(owners)), np.bincount(owners, minlength=len(statements))),
+            np.bincount(owner, narrowed, len(statements)) > 0,
         )
 
     def matrix(self) -> csr_array:
@@ -102,8 +104,7 @@ class Conditions(NamedTuple):
         A condition that too few draws meet is widened until enough do, and its chance scaled back.
         """
         values, enough = values_in(self, draws), int(len(draws) ** 0.75 / 3) + 1
-        lower, upper = self.lower, self.upper
-        beyond = np.maximum(lower - values, values - upper)
+        lower, upper, beyond = self.lower, self.upper, self.beyond(values)
         widening = np.partition(beyond, enough - 1, axis=0)[enough - 1].clip(0)
         width = (np.minimum(upper, 1) - np.maximum(lower, np.where(values.min(axis=0) < 0, -1, 0))).clip(
             ALLOWANCE
@@ -113,12 +114,18 @@ class Conditions(NamedTuple):
 
     def broken_in(self, draws: np.ndarray) -> Mask:
         """(draws, cells) -> (draws, conditions)."""
-        values = values_in(self, draws)
-        return (values < self.lower) | (values > self.upper)
+        return self.beyond(values_in(self, draws)) > 0
+
+    def beyond(self, values: Floats) -> Floats:
+        """How far each value lies outside its range, and below 0 inside: (..., conditions)."""
+        return np.maximum(self.lower - values, values - self.upper)
 
 
-def _ranges(constraints: Constraints, tight: Mask) -> tuple[csr_array, Floats, Floats, Ints]:
-    """The forms, their ends and their statements. Two bounds of one statement on one form make a range."""
+def _ranges(constraints: Constraints, tight: Mask) -> tuple[csr_array, Floats, Floats, Ints, Mask]:
+    """The forms, their ends, their statements, and which of them `tight` narrows to a point.
+
+    Two bounds of one statement on one form make a range.
+    """
     matrix = constraints.matrix
     sign = np.where(np.diff(matrix.indptr) > 0, np.sign(np.append(matrix.data, 1)[matrix.indptr[:-1]]), 1)
     fingerprint = sign * (matrix @ np.random.default_rng(0).random(matrix.shape[1]))
@@ -128,9 +135,11 @@ def _ranges(constraints: Constraints, tight: Mask) -> tuple[csr_array, Floats, F
     forms, bounds = matrix[first], sign * constraints.bounds
     forms.data *= sign[first].repeat(np.diff(forms.indptr))
     lower, upper = forms.minimum(0).sum(axis=1), forms.maximum(0).sum(axis=1)
-    np.maximum.at(lower, merged[(sign < 0) | tight], bounds[(sign < 0) | tight])
-    np.minimum.at(upper, merged[(sign > 0) | tight], bounds[(sign > 0) | tight])
-    return forms, lower, upper, constraints.owners[first]
+    np.maximum.at(lower, merged[sign < 0], bounds[sign < 0])
+    np.minimum.at(upper, merged[sign > 0], bounds[sign > 0])
+    wide = upper > lower + ALLOWANCE
+    lower[merged[tight]] = upper[merged[tight]] = bounds[tight]
+    return forms, lower, upper, constraints.owners[first], wide & (upper == lower)
 
 
 def _equalities(structure: Structure, constraints: Constraints) -> Mask:

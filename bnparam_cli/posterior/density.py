@@ -3,11 +3,12 @@
 Influences have no factor. They give the prior its signs, and `posterior.py` makes the draws monotone.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnparam_cli.model.arrays import Floats, Ints
+from bnparam_cli.model.arrays import Floats, Ints, Mask
 from bnparam_cli.model.constraints import Constraints
 from bnparam_cli.model.problem import Problem
 from bnparam_cli.numerics.circuit import Circuit, complete
@@ -32,13 +33,22 @@ class Sample(NamedTuple):
 
 
 class Density:
-    """The states of the problem's nodes must be in their canonical order."""
+    """The states of the problem's nodes must be in their canonical order.
 
-    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
-        structure, statements = problem.structure, problem.constraints.statements
+    Lines that are taken `singly`, (statements,), are not assumed to hold together with the others.
+    """
+
+    def __init__(self, problem: Problem, singly: Mask, rng: np.random.Generator) -> None:
+        structure = problem.structure
+        statements = tuple(
+            replace(statement, confidence=0.5) if single else statement
+            for statement, single in zip(problem.constraints.statements, singly, strict=True)
+        )
         self.problem, self._rng = problem, rng
         self.is_influence = np.array([each.influence is not None for each in statements], bool)
-        self.stated = problem.constraints.select(np.flatnonzero(~self.is_influence))
+        self.stated = replace(problem.constraints, statements=statements).select(
+            np.flatnonzero(~self.is_influence)
+        )
         self.experts = sorted({statement.expert for statement in statements}) or [""]
 
         kept = np.full(structure.n_cells, np.nan) if problem.kept is None else problem.kept

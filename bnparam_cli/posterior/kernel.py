@@ -138,7 +138,7 @@ def _redraw(
         for _ in range(1 if whole else _TRIES):
             if whole:
                 atom = _propose_atom(tables, group, rng)
-                level -= _log_ratio(tables, state, scratch, group, atom, blanks, not whole)
+                level -= _log_ratio(tables, state, scratch, group, atom, blanks, False)
                 state.atom[group] = atom
             for entry in range(plan.rows.start[group], plan.rows.start[group + 1]):
                 draw_row(tables, state, scratch.shapes, plan.rows.items[entry], rng)

@@ -32,10 +32,19 @@ class Posterior(NamedTuple):
     signs: Ints  # (arcs,): of the influences that are believed
 
 
-def sample_posterior(problem: Problem, rule: PriorRule, draws: int, rng: np.random.Generator) -> Posterior:
-    """The states of the problem's nodes must be in their canonical order."""
-    structure, statements, density = problem.structure, problem.constraints.statements, Density(problem, rng)
-    layout, experts = density.layout, Experts.of(density.stated.statements, density.experts)
+def sample_posterior(
+    problem: Problem, rule: PriorRule, draws: int, rng: np.random.Generator, singly: Mask | None = None
+) -> Posterior:
+    """The states of the problem's nodes must be in their canonical order.
+
+    Lines that together imply an equality, as two opposite orders do, stand or fall with it. Where it falls,
+    some of them are still true, so the draws are taken again with those lines `singly`.
+    """
+    structure, statements = problem.structure, problem.constraints.statements
+    singly = np.zeros(len(statements), bool) if singly is None else singly.copy()
+    density = Density(problem, singly, rng)
+    layout, stated = density.layout, np.flatnonzero(~density.is_influence)
+    experts = Experts.of([statements[line] for line in stated], density.experts)
     nodes = [each.influence.node for each in statements if each.influence]
     influenced, tied = np.isin(structure.node_of_row, nodes), layout.blank | layout.stated
 
@@ -45,6 +54,10 @@ def sample_posterior(problem: Problem, rule: PriorRule, draws: int, rng: np.rand
     )
     experts, signs = influences.first_look(experts)
     record, prior, diagnostics = density.sample(rule, signs, experts, draws)
+    refuted = density.conditions.implied & (record.held.mean(axis=0) < BELIEVED)
+    if refuted.any():
+        singly[stated[refuted]] = True
+        return sample_posterior(problem, rule, draws, rng, singly)
 
     chances = influences.beliefs(record.error_rates)
     projection = Projection(structure, influences.nodes, layout, density.conditions, record.tables)
@@ -52,7 +65,7 @@ def sample_posterior(problem: Problem, rule: PriorRule, draws: int, rng: np.rand
         projection.apply(influences.signs(chances, rng.random((len(chances), len(signs)))), record.tables)
     beliefs = np.empty(len(statements))
     beliefs[density.is_influence] = chances.mean(axis=0)
-    beliefs[~density.is_influence] = record.held.mean(axis=0)
+    beliefs[stated] = record.held.mean(axis=0)
     if any(statement.is_plain for statement in statements):
         rates = dict(zip(density.experts, record.error_rates.mean(axis=0).tolist(), strict=True))
         diagnostics |= {"error_rates": rates} if any(rates) else {"error_rate": rates[""]}

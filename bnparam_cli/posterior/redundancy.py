@@ -29,7 +29,9 @@ def penalty_shares(
     """
     soft, expert = ~binds[conditions.owner], experts[conditions.owner]
     shares, copy = np.ones(len(soft)), _copies(conditions, draws[:_DRAWS])
-    pairs, pair, repeats = np.unique(np.c_[copy, expert][soft], False, True, True, axis=0)
+    pairs, pair, repeats = np.unique(
+        np.c_[copy, expert][soft], return_inverse=True, return_counts=True, axis=0
+    )
     shares[soft] = 1 / repeats[pair.ravel()]
 
     equalities = np.flatnonzero(conditions.is_equality()[: conditions.n_linear])
@@ -41,8 +43,7 @@ def penalty_shares(
 
 def _copies(conditions: Conditions, draws: np.ndarray) -> Ints:
     """One label for the conditions that every draw misses, or meets, by the same margin."""
-    values = values_in(conditions, draws)
-    margins = np.maximum(conditions.lower - values, values - conditions.upper).clip(-1).T
+    margins = conditions.beyond(values_in(conditions, draws)).clip(-1).T
     order = np.argsort(margins.sum(axis=1))
     differs = abs(np.diff(margins[order], axis=0, prepend=np.inf)).max(axis=1) > _ROUNDING
     return np.cumsum(differs)[np.argsort(order)]
@@ -61,7 +62,7 @@ def _leverages(
             block = forms[own]
             planes = np.c_[block[:, np.unique(block.indices)].toarray(), values[own]]
             left, singular, _ = np.linalg.svd(
-                planes * np.where(soft[own], 1, _BINDING_WEIGHT)[:, None], False
+                planes * np.where(soft[own], 1, _BINDING_WEIGHT)[:, None], full_matrices=False
             )
             leverages[own] = (left[:, singular > _LEAST_SINGULAR_VALUE] ** 2).sum(axis=1)
     return np.where(soft, leverages, 1)

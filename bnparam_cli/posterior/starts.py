@@ -41,12 +41,8 @@ class Starts:
         table = self.pin(structure.normalise(table + _SMOOTHING * structure.uniform()))
         for chosen in self._plausible, self._plausible.asserted():
             with suppress(Contradiction):  # as where experts disagree
-                return satisfy(structure, chosen, table, self.kept, self._weights)
-        return satisfy(structure, constraints.binding(), table, self.kept, self._weights)
-
-    @cached_property
-    def _weights(self) -> Floats:
-        return 1 + self._structure.row_totals(self._counts)
+                return satisfy(structure, chosen, table, self.kept, self._counts)
+        return satisfy(structure, constraints.binding(), table, self.kept, self._counts)
 
     @cached_property
     def _plausible(self) -> Constraints:
@@ -58,7 +54,7 @@ class Starts:
         def overwhelmed(lines: list[int]) -> bool:
             try:
                 table = satisfy(
-                    structure, constraints.select(sorted({*binding, *lines})), mode, self.kept, self._weights
+                    structure, constraints.select(sorted({*binding, *lines})), mode, self.kept, self._counts
                 )
             except Contradiction:
                 return True

@@ -67,7 +67,8 @@ def keeping_believed(posterior: Posterior, table: Floats) -> tuple[Floats, Float
     while np.any(broken & (beliefs >= BELIEVED)):
         believed = np.flatnonzero(beliefs >= BELIEVED)
         try:
-            return satisfy(structure, constraints.select(believed), table, problem.kept), beliefs
+            kept = satisfy(structure, constraints.select(believed), table, problem.kept, problem.counts)
+            return kept, beliefs
         except Contradiction:
             soft = [line for line in believed if broken[line] and not statements[line].binds]
             soft = soft or [line for line in believed if not statements[line].binds]

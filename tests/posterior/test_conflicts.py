@@ -64,7 +64,6 @@ def test_a_stated_0_or_1_on_a_gate_is_exact(tmp_path, line, row, value):
     ("once", "twice", "votes"),
     [
         ("P(B=y | A=n) = P(B=y | A=y)", ["P(B=* | A=n) = P(B=* | A=y)"], 1),
-        ("P(B=y | A=n) = P(B=y | A=y)", ["P(B=y | A=n) <= P(B=y | A=y)", "P(B=y | A=n) >= P(B=y | A=y)"], 2),
         ("P(B=y | A=n) = 0.3", ["P(B=y | A=n) = 0.3", "P(B=n | A=n) = 0.7"], 2),
         ("P(B=y | A=n) = 0.3", ["expert Ann", "P(B=y | A=n) = 0.3", "expert Bo", "P(B=y | A=n) = 0.3"], 2),
     ],
@@ -75,3 +74,31 @@ def test_an_equality_said_twice_counts_once(tmp_path, once, twice, votes):
     # A second line multiplies the odds by a plain line's own, 19 to 1, and not by 1 / Z.
     expected = expit(logit(single) + (votes - 1) * np.log(19))
     assert double == pytest.approx(expected, abs=0.25) and double < 0.97
+
+
+OPPOSITE_ORDERS = "P(B=y | A=n) <= P(B=y | A=y)", "P(B=y | A=n) >= P(B=y | A=y)"
+
+
+def test_opposite_orders_make_an_equality_while_the_cases_allow_it(tmp_path):
+    beliefs, rows = fitted(
+        tmp_path, {"A": "", "B": "A"}, {"nn": 7, "ny": 3, "yn": 3, "yy": 2}, *OPPOSITE_ORDERS
+    )
+    assert min(beliefs) > 0.9 and rows.probability.iloc[0] == pytest.approx(
+        rows.probability.iloc[1], abs=1e-7
+    )
+
+
+def test_of_opposite_orders_only_the_false_one_is_set_aside(tmp_path):
+    network, cases = {"A": "", "B": "A"}, {"nn": 98, "yy": 12}
+    beliefs, rows = fitted(tmp_path, network, cases, *OPPOSITE_ORDERS)
+    assert beliefs[0] > 0.99 and beliefs[1] < 0.01
+    assert rows.probability.iloc[0] == pytest.approx(
+        fitted(tmp_path, network, cases)[1].probability.iloc[0], abs=0.003
+    )
+
+
+def test_a_line_that_the_mean_breaks_is_kept_by_moving_the_row_with_fewer_cases(tmp_path):
+    line = "P(B=y | A=y) <= P(B=y | A=n) + 0.05 with confidence 0.6"
+    beliefs, rows = fitted(tmp_path, {"A": "", "B": "A"}, {"nn": 100}, line)
+    assert 0.5 < beliefs[0] < 0.8 and rows.probability.diff().iloc[1] == pytest.approx(0.05, abs=1e-6)
+    assert rows.probability.iloc[0] < 0.01
