@@ -95,18 +95,16 @@ def all_binding(problem: Problem) -> Problem:
 def score(
     networks: Networks, condition: Condition, fits: Mapping[str, Fit], repetitions: int
 ) -> pd.DataFrame:
-    """Mean scores by algorithm and network. `coverage` leaves out true values of exactly 0 and 1."""
+    """Mean scores by algorithm and network."""
     records = []
     for name, network in networks.items():
-        truth = network.probabilities
         for repetition in range(repetitions):
             problem = pose(name, network, condition, repetition)
             for label, fit in fits.items():
                 estimate = fit(problem, repetition)
                 record = {"algorithm": label, "network": name, **scorer(network)(estimate.probabilities)}
                 if estimate.lower is not None:
-                    inside = (estimate.lower <= truth) & (truth <= estimate.upper)
-                    record["coverage"] = inside[(truth > 0) & (truth < 1)].mean()
+                    record |= scorer(network).intervals(estimate.lower, estimate.upper)
                 records.append(record)
     return pd.DataFrame(records).groupby(["algorithm", "network"], sort=False).mean()
 

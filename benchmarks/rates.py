@@ -20,6 +20,7 @@ from bnparam_cli.formats.statements import check_statements
 from bnparam_cli.formats.statements.conditions import queries_of
 from bnparam_cli.model.arrays import Floats
 from bnparam_cli.model.cases import Cases, sample
+from bnparam_cli.model.compiled import stop_interpreting
 from bnparam_cli.model.constraints import Constraints, Statement
 from bnparam_cli.model.network import Network, Node, Structure
 from bnparam_cli.model.seeds import named_rng
@@ -67,7 +68,7 @@ def leaderboard(names: list[str], repetitions: int) -> Table:
                 )
                 record[f"Squared error, {label}"] = np.mean(errors**2)
                 record[f"kl_joint, {label}"] = score(found.probabilities)["kl_joint"]
-                record[f"Coverage, {label}"] = np.mean((found.lower <= true) & (true <= found.upper))
+                record[f"Coverage, {label}"] = score.intervals(found.lower, found.upper)["coverage"]
             records.append(record)
         yield {"Network": name, **pd.DataFrame(records).mean().sort_index()}
 
@@ -125,6 +126,7 @@ def recovery(path: Path, size: int) -> Table:
 
 def cost(repetitions: int) -> Table:
     """Seconds on Alarm with 100 cases and ten ranges, the check for contradictions included."""
+    stop_interpreting()
     truth, records = read_network("alarm"), []
     structure, on_entries = truth.structure, EXPERT.model_copy(update={"kinds": ("range",)})
     for repetition in range(1 + repetitions):
