@@ -97,16 +97,14 @@ def published(
 ) -> Trial:
     truth = networks[0]
     networks.append(networks.pop(0))  # each in turn
-    structure, table = truth.structure, truth.probabilities
+    structure = truth.structure
     said = (
         simulate_statements(truth, statements, Expert(off_centre=True), rng)
         if statements
-        else Constraints.none(len(table))
+        else Constraints.none(structure.n_cells)
     )
     problem = pose(structure, blanked(sample(truth, 100, rng), blank, rng), said)
-    return Trial(
-        truth, problem, (table > 0) & (table < 1) & ~(empty & (structure.row_totals(problem.counts) > 0))
-    )
+    return Trial(truth, problem, ~(empty & (structure.row_totals(problem.counts) > 0)))
 
 
 def strata(networks: list[Network]) -> Iterator[tuple[str, Callable[[np.random.Generator], Trial]]]:
@@ -130,9 +128,10 @@ def measure(name: str, draw: Callable[[np.random.Generator], Trial], repetitions
     fit, records = corpus.registered("pooled")["pooled"], []
     for repetition in range(repetitions):
         truth, problem, scored = draw(named_rng(1, "coverage", name, repetition))
-        if scored.any():
+        true = truth.probabilities[scored]
+        inner = (true > 0) & (true < 1)  # no density has mass at 0 or 1
+        if inner.any():
             estimate = fit(problem, repetition)
-            true = truth.probabilities[scored]
             alpha = problem.counts + 0.5
             jeffreys = [
                 betaincinv(alpha, truth.structure.row_totals(alpha) - alpha, level) for level in (0.05, 0.95)
@@ -140,14 +139,16 @@ def measure(name: str, draw: Callable[[np.random.Generator], Trial], repetitions
             record = []
             for lower, upper in np.array([(estimate.lower, estimate.upper), jeffreys])[..., scored]:
                 miss = np.maximum(lower - true, true - upper).clip(0)
-                record += [np.mean(miss == 0), np.mean(upper - lower + 20 * miss)]
+                scores = upper - lower + 20 * miss
+                record.append([np.mean(miss[inner] == 0), scores.mean(), scores[inner].mean()])
             records.append(record)
-    coverage, score, their_coverage, their_score = np.mean(records, axis=0)
+    ours, theirs = np.mean(records, axis=0)
     return {
         "Stratum": name,
-        "Coverage": f"{coverage:.0%}",
-        "Jeffreys'": f"{their_coverage:.0%}",
-        "Interval score over Jeffreys'": score / their_score,
+        "Coverage": f"{ours[0]:.0%}",
+        "Jeffreys'": f"{theirs[0]:.0%}",
+        "Interval score over Jeffreys'": ours[1] / theirs[1],
+        "Without true values of 0 and 1": ours[2] / theirs[2],
     }
 
 
