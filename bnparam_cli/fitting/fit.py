@@ -16,12 +16,11 @@ from bnparam_cli.fitting.file_gates import with_file_gates
 from bnparam_cli.fitting.file_tables import FileTables
 from bnparam_cli.fitting.inputs import as_list, load_model, placing_cases
 from bnparam_cli.fitting.knowledge import Statements, knowledge_of, statement_text, usable
-from bnparam_cli.fitting.learn import learn, pose
+from bnparam_cli.fitting.learn import learn, pose, with_tables
 from bnparam_cli.fitting.methods import choose_method
 from bnparam_cli.fitting.result import Result
 from bnparam_cli.fitting.saved import refuse_new_trust, saved_method, saved_tables, saved_texts
 from bnparam_cli.formats.cases import no_cases, read_cases
-from bnparam_cli.model.cases import count
 from bnparam_cli.model.history import History
 
 
@@ -62,10 +61,11 @@ def fit(
 
     sources, lenders = (as_list(() if each is None else each) for each in (data, borrow))
     read = partial(read_cases, weight=weight, hidden=as_list(hidden or ()), columns=columns)
-    unseen = [name for name, share in zip(structure.names, history.observed_share, strict=True) if not share]
+    unseen = [structure.names[node] for node in np.flatnonzero(history.observed_share == 0)]
     needs_cases = sources or not (constraints or lenders or earlier)
     files = read(sources, structure, optional=unseen) if needs_cases else no_cases(structure)
-    refuse_own(lenders, sources)
+    if lenders:
+        refuse_own(lenders, sources)
     new_loans = [loan_of(read([each], files.structure, optional=structure.names), seed) for each in lenders]
 
     said = statement_text(constraints)
@@ -79,16 +79,17 @@ def fit(
     given = model.network.with_structure(structure)
     tables = saved_tables(earlier, knowledge, file) if earlier else FileTables.of(given, knowledge, file)
     source = file or (model.file if earlier else None)  # of the statements
-    problem = pose(structure, files.cases, usable(structure, stated, tables, method, source), tables)
+    problem = pose(structure, files.cases, usable(structure, stated, tables, method, source))
 
-    shown, before = count(structure, files.cases), earlier.counts if earlier else 0
+    shown, before = problem.counts, earlier.counts if earlier else 0
     loans = weighed(structure, before + shown, with_loans(history.loans, new_loans))
     further = before + borrowed_counts(structure, loans)
+    problem = with_tables(problem, tables)
+    problem = replace(problem, counts=problem.counts + further * ~tables.fixed)
     with placing_cases(files):
-        estimate = learn(
-            replace(problem, counts=problem.counts + further * ~tables.fixed), method, settings, seed
-        )
-        counts = expected_counts(structure, files.cases, estimate.probabilities)
+        estimate = learn(problem, method, settings, seed)
+        is_complete = problem.cases is None
+        counts = shown if is_complete else expected_counts(structure, files.cases, estimate.probabilities)
     if estimate.beliefs is not None:
         estimate = replace(estimate, beliefs=np.where(tables.refutes(stated), 0, estimate.beliefs))
 

@@ -87,7 +87,9 @@ def usable(
     structure: Structure, stated: Constraints, tables: FileTables, method: Method, file: Path | None
 ) -> Constraints:
     """The statements with fixed tables as constants, if the method can take them and they agree."""
-    if len(stated) and method.statements == "ignored":
+    if not len(stated):
+        return stated
+    if method.statements == "ignored":
         raise InputError(
             f"{method.name} cannot use statements. Choose a method that can, such as pooled, or remove them.",
             file,

@@ -24,8 +24,10 @@ def pose(
     problem = Problem(
         structure, count(structure, cases), constraints, cases=None if cases.is_complete else cases
     )
-    if tables is None:
-        return problem
+    return problem if tables is None else with_tables(problem, tables)
+
+
+def with_tables(problem: Problem, tables: FileTables) -> Problem:
     return replace(
         problem, counts=tables.augmented(problem.counts), trusted=tables.pseudo_counts, kept=tables.kept
     )

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,13 +51,15 @@ class CaseReader:
         }
         kept = {name: sheet.require(name) for name in self.kept}
         self._note_categories(sheet, columns)
-        _check_above(sheet, [(nodes[node], column) for node, column in columns.items()])
+        if sheet.above:
+            _check_above(sheet, [(nodes[node], column) for node, column in columns.items()])
         fill, last = self._filler(sheet, columns), None
-        first = [nodes[node] for node in columns if columns[node] == 0]
+        first = [nodes[node] for node, column in columns.items() if column == 0]
+        with_open_states = [columns[node] for node in self.open if node in columns]
         for chunk in sheet.chunks:
             chunk = _without_comments(sheet, chunk, first)
             last = chunk if len(chunk.lines) else last
-            _check_no_header(sheet, chunk, [columns[node] for node in columns if node in self.open])
+            _check_no_header(sheet, chunk, with_open_states)
             self.states.append(np.full((len(nodes), len(chunk.lines)), MISSING, self.kind))
             fill(chunk, self.states[-1])
             for node, parts in self.numbers.items():
@@ -88,7 +90,7 @@ class CaseReader:
         )
 
     def _note_categories(self, sheet: Sheet, columns: dict[int, int]) -> None:
-        for node, column in columns.items():
+        for node, column in columns.items() if sheet.categories else ():
             if categories := sheet.categories.get(column):
                 if node in self.open:
                     self.open[node].declare(categories)
@@ -98,20 +100,21 @@ class CaseReader:
     def _filler(self, sheet: Sheet, columns: dict[int, int]) -> Callable[[Chunk, np.ndarray], None]:
         """A function that writes a chunk's states into an array: (nodes, rows)."""
         nodes, alike = self.structure.nodes, defaultdict(list)
-        for at in columns:  # nodes often share their states, and so the work of matching them
-            if not nodes[at].from_cases and not nodes[at].edges:
-                alike[nodes[at].states, nodes[at].state_labels, nodes[at].values].append(at)
+        with_cuts = {}
+        for at in columns:
+            if (node := nodes[at]).edges:
+                with_cuts[at] = cells.StateMatcher(node, sheet)
+            elif not node.from_cases:  # nodes often share their states, and so the work of matching them
+                alike[node.states, node.state_labels, node.values].append(at)
         groups: list[tuple[list[int], Callable[[str], int]]] = [
-            *((group, cache(cells.StateMatcher(nodes[group[0]], sheet))) for group in alike.values()),
+            *((group, cells.StateMatcher(nodes[group[0]], sheet)) for group in alike.values()),
             *(([at], partial(seen.code, sheet)) for at, seen in self.open.items() if at in columns),
         ]
-        with_cuts = {at: cells.StateMatcher(nodes[at], sheet) for at in columns if nodes[at].edges}
+        places = [(np.array(group), [columns[at] for at in group], meaning) for group, meaning in groups]
 
         def fill(chunk: Chunk, states: np.ndarray) -> None:
-            for group, meaning in groups:
-                states[group] = cells.converted(
-                    sheet, chunk, [columns[at] for at in group], meaning, self.kind
-                )
+            for group, its_columns, meaning in places:
+                states[group] = cells.converted(sheet, chunk, its_columns, meaning, self.kind)
             for at, matcher in with_cuts.items():
                 states[at] = cells.intervals(matcher, chunk, columns[at])
 
@@ -152,7 +155,7 @@ def _check_no_header(sheet: Sheet, chunk: Chunk, columns: list[int]) -> None:
 
 def _check_no_totals(chunk: Chunk, first: list[Node]) -> None:
     """A spreadsheet's closing row of sums must not pass for a case with large measurements."""
-    label, *rest = (chunk.texts[code] for code in chunk.codes[:, -1])
+    label, *rest = map(chunk.texts.__getitem__, chunk.codes[:, -1].tolist())
     if not _SUMMARY.fullmatch(label) or (first and Names(first[0].states).candidates(label)):
         return
     is_unlike_the_others = len(chunk.lines) > 2 and chunk.codes[0, -1] not in chunk.codes[0, :-1]

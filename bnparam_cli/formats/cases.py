@@ -70,7 +70,10 @@ def read_cases(
     reader = CaseReader(structure, {*map(structure.find, hidden)}, {*map(structure.find, optional)}, keep)
     nodes = [structure.nodes[node] for node in reader.observed]
     names = [node.name for node in nodes]
-    synonyms = dict(zip(identifiers(names), names, strict=True)) | {node.label: node.name for node in nodes}
+
+    def synonyms() -> dict[str, str]:
+        return dict(zip(identifiers(names), names, strict=True)) | {node.label: node.name for node in nodes}
+
     expected = Names(dict.fromkeys([*names, *keep, *([] if weight is None else [weight])]), synonyms)
     given = (
         columns.split(",") if isinstance(columns, str) else list(map(str, () if columns is None else columns))

@@ -34,9 +34,15 @@ class StateMatcher:
 
     def __init__(self, node: Node, sheet: Sheet) -> None:
         self.node, self.sheet, self.names = node, sheet, Names(node.states)
+        self._known = dict(self.names.spelt)
 
     def __call__(self, text: str) -> int:
         """A state's position, or MISSING. Raises ValueError with the cause."""
+        if text not in self._known:
+            self._known[text] = self._state(text)
+        return self._known[text]
+
+    def _state(self, text: str) -> int:
         exact = self.names.exact(text)
         if exact is not None:
             return exact
@@ -85,7 +91,7 @@ def converted(
     sheet: Sheet, chunk: Chunk, columns: Sequence[int], meaning: Callable[[str], float], kind: type | np.dtype
 ) -> np.ndarray:
     """The values of some columns, with `meaning` called once for each distinct text: (columns, rows)."""
-    codes = chunk.codes[list(columns)]
+    codes = chunk.codes.take(columns, axis=0)
     values, occurs = np.empty(len(chunk.texts), kind), np.zeros(len(chunk.texts), bool)
     occurs[codes] = True
     for code in occurs.nonzero()[0].tolist():

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from functools import cached_property
 
@@ -19,13 +19,13 @@ _PLAIN = str.maketrans("_\u2212\u2013\u2019", " --'") | _INVISIBLE
 class Names:
     """Finds which of some names a cell means."""
 
-    def __init__(self, names: Iterable[str], synonyms: Mapping[str, str] | None = None) -> None:
-        """`synonyms` gives the name that some other word may stand for."""
-        self.names, self.synonyms = tuple(names), synonyms or {}
-        self._exact = {name: position for position, name in enumerate(self.names)}
+    def __init__(self, names: Iterable[str], synonyms: Callable[[], Mapping[str, str]] = dict) -> None:
+        """`synonyms()` gives the name that some other word may stand for. It is called only on need."""
+        self.names, self._find_synonyms = tuple(names), synonyms
+        self.spelt = {name: position for position, name in enumerate(self.names)}
         for position, name in enumerate(self.names):
             if not name[:1].isalpha():
-                self._exact[spreadsheet_text(name)] = position
+                self.spelt[spreadsheet_text(name)] = position
 
     @cached_property
     def _loose(self) -> dict[str | Decimal, list[int]]:
@@ -35,20 +35,24 @@ class Names:
                 positions[key].append(position)
         return positions
 
+    @cached_property
+    def _synonyms(self) -> Mapping[str, str]:
+        return self._find_synonyms()
+
     def exact(self, text: str) -> int | None:
-        return self._exact[text] if text in self._exact else self._exact.get(text.strip())
+        return self.spelt[text] if text in self.spelt else self.spelt.get(text.strip())
 
     def candidates(self, text: str) -> list[int]:
         """The name spelt just so, or else all that differ only in case, spacing or a number's form."""
-        if text in self._exact or (text := text.strip()) in self._exact:
-            return [self._exact[text]]
+        if text in self.spelt or (text := text.strip()) in self.spelt:
+            return [self.spelt[text]]
         found = {
             position for key in _keys(from_spreadsheet_text(text)) for position in self._loose.get(key, ())
         }
         return sorted(found) if found or not _is_quoted(text) else self.candidates(text[1:-1].strip("'"))
 
     def by_synonym(self, text: str) -> str | None:
-        return self.synonyms.get(text.strip()) if text.strip() else None
+        return self._synonyms.get(text.strip()) if text.strip() else None
 
 
 def cell_text(value: object) -> str:

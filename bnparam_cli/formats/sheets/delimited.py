@@ -28,11 +28,10 @@ def read_delimited(
         encoding = encoding_of(_first_block_beyond_ascii(raw))
     with _open_text(path, content, encoding) as stream:
         head = stream.read(BLOCK) + _line(stream)
-    is_whole = len(head) < BLOCK
     dialect, header, above = find_layout(head, expected, columns)
 
     def chunks() -> Iterator[Chunk]:
-        with reading(path), io.StringIO(head) if is_whole else _open_text(path, content, encoding) as stream:
+        with reading(path), _open_text(path, content, encoding) as stream:
             for _ in range(header.line):
                 stream.readline()
             yield from _chunks(stream, header, dialect, blank_rows)
@@ -82,7 +81,7 @@ def _chunks(stream: TextIO, header: Row, dialect: Dialect, blank_rows: bool) -> 
             rows = (Row(line, split_spaced(text)) for line, text in enumerate(lines, done + 1))
             chunk, done = Chunk.of(_cases(rows, header, SPACES), width), done + len(lines)
         elif (
-            len(block) >= plain.SHORTEST
+            plain.is_worthwhile(block)
             and dialect.quote == '"'
             and (whole := plain.split_plain(block, dialect.separator, width, done + 1))
         ):

@@ -8,7 +8,14 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from bnparam_cli.formats.sheets.sheet import HEADER_ROWS, Row, best_header, given_header, no_header
+from bnparam_cli.formats.sheets.sheet import (
+    COMMENT_SIGNS,
+    HEADER_ROWS,
+    Row,
+    best_header,
+    given_header,
+    no_header,
+)
 from bnparam_cli.formats.spelling import Names
 
 SPACES = " "  # any run of spaces and tabs, as in the files of Netica, GeNIe, Hugin and R
@@ -36,6 +43,8 @@ _DIALECTS = [*map(Dialect, [",", ";", "\t", "|", SPACES]), Dialect(",", "'")]
 
 def find_layout(head: str, expected: Names, columns: Sequence[str] = ()) -> Layout:
     """The dialect under which the rows fit a header that names most nodes. The first wins a tie."""
+    if not columns and (header := _tidy_header(head, expected)):
+        return Layout(_DIALECTS[0], header, [])
     best: tuple[tuple[bool, int, int], Layout] | None = None
     for dialect in _DIALECTS:
         rows = _first_rows(head, dialect, 2 * HEADER_ROWS)
@@ -77,6 +86,16 @@ def is_comment(cells: Sequence[str]) -> bool:
 def fits(cells: list[str], header: Row) -> bool:
     """A row may differ from the header only by empty cells at the end: else its cells may have shifted."""
     return not "".join(cells[len(header.cells) :] + header.cells[len(cells) :]).strip()
+
+
+def _tidy_header(head: str, expected: Names) -> Row | None:
+    """The first line, where counting commas shows that the search would end there."""
+    lines = head.split("\n", 2 * HEADER_ROWS)[: 2 * HEADER_ROWS]
+    cells = [cell.lstrip(" ") for cell in lines[0].split(",")]
+    names_all = expected.names and set(cells).issuperset(expected.names)
+    if not names_all or '"' in head or lines[0].lstrip().startswith(COMMENT_SIGNS):
+        return None
+    return Row(1, cells) if {line.count(",") for line in lines if line} == {len(cells) - 1} else None
 
 
 def _first_rows(head: str, dialect: Dialect, how_many: int) -> list[Row]:

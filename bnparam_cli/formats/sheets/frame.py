@@ -7,6 +7,7 @@ import numpy as np
 
 from bnparam_cli.formats.sheets.sheet import Categories, Chunk, Row, Sheet, count_column, locate
 from bnparam_cli.formats.spelling import Names, cell_text
+from bnparam_cli.model.arrays import Ints
 from bnparam_cli.model.errors import InputError, listing
 from bnparam_cli.model.network import Structure
 
@@ -20,9 +21,11 @@ _LOST_BY_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<N
 
 def read_frame(frame: "pd.DataFrame", expected: Names, structure: Structure, columns: Sequence[str]) -> Sheet:
     """The frame as a sheet whose lines count its rows from 1."""
+    import pandas as pd
+
     if columns and len(columns) != frame.shape[1]:
         raise InputError(f"`columns` names {len(columns)} columns, and there are {frame.shape[1]}.")
-    header = Row(0, list(columns) or [cell_text(name) for name in frame.columns])
+    header = Row(0, list(columns) or [cell_text(name) for name in frame.columns.tolist()])
     positions = locate(header, expected)
     if expected.names and header.cells and not positions:
         raise InputError(
@@ -44,9 +47,16 @@ def read_frame(frame: "pd.DataFrame", expected: Names, structure: Structure, col
         positions[node.name]: _categories(frame.iloc[:, positions[node.name]])
         for node in structure.nodes
         if node.name in positions
-        and (node.from_cases == "states" or kinds[positions[node.name]] == "category")
+        and (node.from_cases == "states" or kinds[positions[node.name]].name == "category")
     }
-    chunks = (_chunk(frame.iloc[first : first + step], used, first) for first in range(0, len(frame), step))
+    is_text = all(isinstance(kind, pd.StringDtype) for kind in kinds)
+
+    def chunk(first: int) -> Chunk:
+        part = frame.iloc[first : first + step] if len(frame) > step else frame  # a slice is slow to make
+        lines = np.arange(first + 1, first + 1 + len(part), dtype=np.int64)
+        return _text_chunk(part, lines) if is_text else _typed_chunk(part, used, lines)
+
+    chunks = map(chunk, range(0, len(frame), step))
     return Sheet(NAME, header, positions, chunks, categories=categories)
 
 
@@ -73,13 +83,15 @@ def _plain(values: Any) -> list[Any]:
     return array.tolist() if array.dtype.kind in "biuf" else list(values)
 
 
-def _chunk(frame: "pd.DataFrame", used: list[int], first: int) -> Chunk:
+def _text_chunk(frame: "pd.DataFrame", lines: Ints) -> Chunk:
+    """Text alone needs no pass a column."""
     import pandas as pd
 
-    lines = np.arange(first + 1, first + 1 + len(frame), dtype=np.int64)
-    if all(isinstance(kind, pd.StringDtype) for kind in frame.dtypes):  # text alone needs no pass a column
-        own, values = pd.factorize(frame.to_numpy().T.ravel())
-        return Chunk(["", *values], (own + 1).astype(np.int32).reshape(frame.shape[::-1]), lines)
+    own, values = pd.factorize(frame.to_numpy(object).T.ravel())
+    return Chunk(["", *values], (own + 1).reshape(frame.shape[::-1]), lines)
+
+
+def _typed_chunk(frame: "pd.DataFrame", used: list[int], lines: Ints) -> Chunk:
     texts: list[str] = []
     codes = np.zeros(frame.shape[::-1], np.int32)
     columns = [column.array for _, column in frame.items()]

@@ -15,6 +15,7 @@ from bnparam_cli.model.errors import InputError, listing, nearest
 
 HEADER_ROWS = 100  # the header is sought among this many first rows
 CASE_COUNTS = "NumCases"
+COMMENT_SIGNS = "#", "%", "//"
 
 
 class Row(NamedTuple):
@@ -34,10 +35,17 @@ class Chunk(NamedTuple):
         table = np.fromiter(map(codes.__getitem__, cells), np.int32).reshape(len(rows), width)
         return cls(list(codes), table.T, np.array([row.line for row in rows], np.int64))
 
-    def without_empty_rows(self) -> "Chunk":
-        filled = np.array([bool(text.strip()) for text in self.texts], bool)
-        if filled.all():
+    def merged(self) -> "Chunk":
+        """With one code for texts that are equal."""
+        if len(set(self.texts)) == len(self.texts):
             return self
+        texts, codes, _ = Chunk.of([Row(0, self.texts)], len(self.texts))
+        return Chunk(texts, codes.take(self.codes), self.lines)
+
+    def without_empty_rows(self) -> "Chunk":
+        if all(map(str.strip, self.texts)):
+            return self
+        filled = np.array([bool(text.strip()) for text in self.texts], bool)
         return self.only(filled[self.codes].any(axis=0))
 
     def only(self, kept: Mask) -> "Chunk":
@@ -71,8 +79,7 @@ class Sheet:
 
     @property
     def other_columns(self) -> list[str]:
-        used = set(self.positions.values())
-        return [name.strip() for at, name in enumerate(self.header.cells) if at not in used and name.strip()]
+        return [name for name in _unused(self.header, self.positions).values() if name]
 
     def require(self, name: str, remedy: str = "Add one.") -> int:
         """The position of an expected column."""
@@ -95,9 +102,15 @@ def count_column(header: Row, positions: Mapping[str, int]) -> int | None:
     Netica calls it NumCases (norsys.com/WebHelp/NETICA/X_Case_File_Format.htm), and Hugin puts `#` first
     (download.hugin.com/webdocs/manuals/9.3/htmlhelp/pages/Manual/UsingData/DataFiles.html).
     """
-    names = [cell.strip().lower() for cell in header.cells]
-    found = [at for at, name in enumerate(names) if name == CASE_COUNTS.lower()] + [0] * (names[:1] == ["#"])
-    return next((at for at in found if at not in positions.values()), None)
+    names = {at: name.lower() for at, name in _unused(header, positions).items()}
+    found = (at for at, name in names.items() if name == CASE_COUNTS.lower())
+    return next(found, 0 if names.get(0) == "#" else None)
+
+
+def _unused(header: Row, positions: Mapping[str, int]) -> dict[int, str]:
+    """The names of the other columns, by position."""
+    others = set(range(len(header.cells))).difference(positions.values())
+    return {at: header.cells[at].strip() for at in sorted(others)}
 
 
 def best_header(rows: Sequence[Row], expected: Names) -> tuple[int, int]:
@@ -107,7 +120,7 @@ def best_header(rows: Sequence[Row], expected: Names) -> tuple[int, int]:
         cells = set(row.cells)
         named = {expected.names[match] for cell in cells for match in expected.candidates(cell)}
         named.update(filter(None, map(expected.by_synonym, cells)))
-        score = len(named), bool(named) and not row.cells[0].lstrip().startswith(("#", "%", "//"))
+        score = len(named), bool(named) and not row.cells[0].lstrip().startswith(COMMENT_SIGNS)
         if score > best:
             best, found = score, position
         if best == (len(expected.names), True):
@@ -137,6 +150,8 @@ def no_header(rows: Sequence[Row], expected: Names) -> InputError:
 
 def locate(header: Row, expected: Names) -> dict[str, int]:
     """The position of each expected column that the header names."""
+    if tuple(header.cells) == expected.names:
+        return dict(zip(expected.names, count()))
     positions: dict[str, int] = {}
     for position, cell in enumerate(header.cells):
         matches = expected.candidates(cell)
@@ -149,8 +164,7 @@ def locate(header: Row, expected: Names) -> dict[str, int]:
                 "Rename or remove one.",
                 line=header.line,
             )
-    used = set(positions.values())
-    for position, cell in enumerate(header.cells):
-        if position not in used and (meant := expected.by_synonym(cell)):
+    for position, cell in _unused(header, positions).items():
+        if meant := expected.by_synonym(cell):
             positions.setdefault(meant, position)
     return positions
