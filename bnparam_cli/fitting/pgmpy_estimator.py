@@ -16,6 +16,7 @@ from bnparam_cli.formats.sheets.frame import distinct_values
 from bnparam_cli.model.errors import InputError, unknown
 
 _WEIGHT = "(sample weight)"
+_FEW_CELLS = 20_000
 
 
 class PgmpyEstimator(DiscreteParameterEstimator):
@@ -47,8 +48,9 @@ class PgmpyEstimator(DiscreteParameterEstimator):
         self.state_names_ = {
             name: list(known.get(name, ())) or _states_in(data, name) for name in model.nodes
         }
-        data = data[[name for name in model.nodes if name in data]]
-        for name in set(data).intersection(known):
+        if data.columns.tolist() != (shown := [name for name in model.nodes if name in data]):
+            data = data[shown]
+        for name in set(data).intersection(known) if _may_hold_marker(data) else ():
             _check_no_marker(data[name], self.state_names_[name])
         self.result_ = fit(
             from_pgmpy(model, self.state_names_),
@@ -78,8 +80,17 @@ def _states_in(data: pd.DataFrame, name: Any) -> list:
     return [values[text] for text in in_order(set(usual.values()))]
 
 
+def _is_marker(value: Any) -> bool:
+    return value != "" and is_blank(str(value))
+
+
+def _may_hold_marker(data: pd.DataFrame) -> bool:
+    """One look at a small frame costs less than one at each of its columns."""
+    return data.size > _FEW_CELLS or any(map(_is_marker, pd.factorize(data.to_numpy(object).ravel())[1]))
+
+
 def _check_no_marker(column: pd.Series, states: list) -> None:
     for value in distinct_values(column):
-        if value != "" and is_blank(str(value)) and value not in states:
+        if _is_marker(value) and value not in states:
             fault = unknown("state", str(value), map(str, states))
             raise InputError(f"{fault} A missing value is NaN.", column=str(column.name))

@@ -31,12 +31,13 @@ def from_pgmpy(model: Any, state_names: Mapping[Any, Sequence[Any]] | None = Non
         parents, table = list(model.predecessors(name)), None
         if name in cpds and set(cpds[name].variables[1:]) == set(parents):
             parents, table = cpds[name].variables[1:], _table(cpds[name], states)
-        node = Node.open(str(name), tuple(map(str, parents)))
+        given = tuple(map(str, parents))
         if name in states:
-            node = Node(
-                node.name, tuple(map(str, states[name])), node.parents, typed_states=tuple(states[name])
-            )
-        definitions.append(Definition(replace(node, typed_name=name), table=table))
+            own = tuple(states[name])
+            node = Node(str(name), tuple(map(str, own)), given, typed_name=name, typed_states=own)
+        else:
+            node = replace(Node.open(str(name), given), typed_name=name)
+        definitions.append(Definition(node, table=table))
     return assemble(definitions)
 
 
@@ -75,8 +76,10 @@ def _table(cpd: Any, states: Mapping[Any, list[Any]]) -> Floats | None:
     """A table's numbers in the order of `states`, or None where it has other states."""
     values = np.asarray(cpd.values, np.float64)
     for axis, member in enumerate(cpd.variables):
+        if list(cpd.state_names[member]) == states[member]:
+            continue
         listed = {state: position for position, state in enumerate(cpd.state_names[member])}
         if set(listed) != set(states[member]):
             return None
         values = values.take([listed[state] for state in states[member]], axis)
-    return np.moveaxis(values, 0, -1).ravel()
+    return values.reshape(len(values), -1).T.ravel()

@@ -4,7 +4,7 @@ Whole blocks are cut out by pattern and split with string methods: a token at a 
 """
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
 from itertools import product
 from math import prod
@@ -24,6 +24,7 @@ KINDS = ("chance",)
 
 _QUOTE_OR_COMMENT = re.compile(r'"[^"\n]*+"|//(?<!://)[^\n]*+|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _BLOCK = re.compile(r"(\w++)([^{}]*+)\{((?:[^{}]++|\{[^{}]*+\})*+)\}[\s;]*+")
+_FLAT_BLOCK = re.compile(r"(\w++)([^{}]*+)\{([^}]*+)\}[\s;]*+")  # one excluded sign is far quicker than two
 _PROPERTY = re.compile(r"\s*property\s")
 _TYPE = re.compile(r"\s*+type\s++discrete\s*+\[\s*+(\d{1,9})\s*+\]\s*+\{([^{}]*+)\}\s*+")
 _PLAIN = re.compile(r"(?!.*/[/*])[^\s\"{}()\[\],;|]+")
@@ -32,8 +33,8 @@ _PLAIN = re.compile(r"(?!.*/[/*])[^\s\"{}()\[\],;|]+")
 _HIDE = {ord(sign): 0xD800 + ord(sign) for sign in " \t\xa0{}(),;|"}
 _SHOW = {hidden: sign for sign, hidden in _HIDE.items()}
 
-# The order of rows, by their labels and the parents' states. Large networks repeat both many times.
-KnownRows = dict[tuple[tuple[str, ...], tuple[tuple[str, ...], ...]], Ints]
+# Some texts of a block, with the states of the node's parents.
+_Key = tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]
 
 
 class Block(NamedTuple):
@@ -43,19 +44,47 @@ class Block(NamedTuple):
     line: int
 
 
+class Tables:
+    """Reads the tables of one file. Large networks repeat whole tables, and the labels of rows, many times."""
+
+    def __init__(self, numbered: bool = False) -> None:
+        """With `numbered`, a row gives its parents' states by position."""
+        self.numbered = numbered
+        self._tables: dict[tuple[_Key, int], Floats] = {}
+        self._orders: dict[_Key, Ints] = {}
+
+    def read(self, entries: list[str], structure: Structure, node: int) -> Floats | None:
+        if not entries:
+            return None
+        parents = [structure.nodes[parent] for parent in structure.parents[node]]
+        if self.numbered:
+            parents = [Node(parent.name, tuple(map(str, range(len(parent.states))))) for parent in parents]
+        given = tuple([parent.states for parent in parents])
+
+        def order(labels: tuple[str, ...]) -> Ints:
+            if (labels, given) not in self._orders:
+                self._orders[labels, given] = _positions(structure.names[node], parents, labels)
+            return self._orders[labels, given]
+
+        key = (tuple(entries), given), structure.shapes[node][-1]
+        if key not in self._tables:
+            self._tables[key] = _table(entries, structure, node, order)
+        return self._tables[key]
+
+
 def read(data: bytes) -> list[Definition]:
-    variables, tables = [], []
+    variables, bodies = [], []
     for kind, block in blocks(masked(decode(data))):
         if kind == "variable":
             name = unmasked(block.head)
             node = Node(name, states(name, ";".join(block.entries), block.line))
             variables.append(described(node, block.properties, block.line))
         elif kind == "probability":
-            tables.append(block)
+            bodies.append(block)
         elif kind != "network":
             raise InputError(unknown("block", kind, ["network", "variable", "probability"]), line=block.line)
-    declared, known_rows = {variable.node.name for variable in variables}, KnownRows()
-    families = (family(block, declared, partial(table, block.entries, known_rows)) for block in tables)
+    declared, tables = {variable.node.name for variable in variables}, Tables()
+    families = (family(block, declared, partial(tables.read, block.entries)) for block in bodies)
     return with_families(variables, families)
 
 
@@ -100,7 +129,9 @@ def blocks(text: str) -> Iterator[tuple[str, Block]]:
     start = len(text) - len(text.lstrip())
     line = 1 + text.count("\n", 0, start)
     while start < len(text):
-        match = _BLOCK.match(text, start)
+        match = _FLAT_BLOCK.match(text, start)
+        if match and "{" in match[3]:
+            match = _BLOCK.match(text, start)
         if match is None:
             found = text[start : start + 40].partition("\n")[0].translate(_SHOW)
             raise InputError(f"expected a whole block at {found!r}. Check its braces.", line=line)
@@ -146,12 +177,10 @@ def family(block: Block, declared: Container[str], reader: TableReader | None) -
     return Family(names[0], tuple(names[1:]), block.line, reader)
 
 
-def table(
-    entries: list[str], known_rows: KnownRows, structure: Structure, node: int, numbered: bool = False
-) -> Floats | None:
-    """A block's numbers. With `numbered`, a row gives its parents' states by position."""
-    if not entries:
-        return None
+def _table(
+    entries: list[str], structure: Structure, node: int, order: Callable[[tuple[str, ...]], Ints]
+) -> Floats:
+    """A block's numbers. `order` gives the row that each label stands for."""
     name, shape = structure.names[node], structure.shapes[node]
     labelled = [entry.partition(")") for entry in entries if ")" in entry]
     others = [entry.split(None, 1) for entry in entries if ")" not in entry and entry.strip()]
@@ -167,13 +196,7 @@ def table(
         )
 
     labels, _, texts = zip(*labelled, strict=True) if labelled else ((), (), ())
-    parents = [structure.nodes[parent] for parent in structure.parents[node]]
-    if numbered:
-        parents = [Node(parent.name, tuple(map(str, range(len(parent.states))))) for parent in parents]
-    key = labels, tuple(parent.states for parent in parents)
-    if key not in known_rows:
-        known_rows[key] = _positions(name, parents, labels)
-    rows = known_rows[key]
+    rows = order(labels)
     values = np.empty((prod(shape[:-1]), shape[-1]))
     if others:
         values[:] = _rows(name, shape[-1], [rest])
@@ -189,7 +212,7 @@ def table(
 
 def _positions(name: str, parents: Sequence[Node], labels: Sequence[str]) -> Ints:
     """The row that each label, such as `(low, yes`, stands for."""
-    given = [label.lstrip()[1:] for label in labels if label.lstrip().startswith("(")]
+    given = [label[1:] for label in map(str.lstrip, labels) if label[:1] == "("]
     if len(given) < len(labels):
         raise InputError(
             f"a row of {name!r} does not start with its parents' states, as in `(a, b) 0.1, 0.9;`."
@@ -202,7 +225,7 @@ def _positions(name: str, parents: Sequence[Node], labels: Sequence[str]) -> Int
                 f"the row ({unmasked(label)}) of {name!r} must name {len(parents)} parents' states."
             )
     cells = ",".join(given).split(",") if given else []
-    rows = np.zeros(len(labels), np.int64)
+    rows = [0] * len(labels)
     for axis, parent in enumerate(parents):
         column = cells[axis :: len(parents)]
         index = {state: position for position, state in enumerate(parent.states)}
@@ -211,11 +234,12 @@ def _positions(name: str, parents: Sequence[Node], labels: Sequence[str]) -> Int
         except KeyError as error:
             fault = unknown("state", error.args[0], parent.states)
             raise InputError(f"a row of {name!r} gives {parent.name!r} the {fault}") from None
-        rows = rows * len(index) + np.fromiter(map(found.__getitem__, column), np.int64, len(column))
-    if len(set(rows.tolist())) < len(rows):
+        size = len(index)
+        rows = [row * size + found[cell] for row, cell in zip(rows, column, strict=True)]
+    if len(set(rows)) < len(rows):
         repeated = given[np.flatnonzero(np.bincount(rows)[rows] > 1)[0]]
         raise InputError(f"{name!r} has the row ({unmasked(repeated)}) twice. Remove one.")
-    return rows
+    return np.array(rows, np.int64)
 
 
 def _rows(name: str, width: int, texts: Sequence[str]) -> Floats:

@@ -162,7 +162,7 @@ class Document:
 
 
 def quoted(text: str) -> str:
-    return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _unescaped(match: re.Match[str]) -> str:

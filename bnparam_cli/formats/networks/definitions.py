@@ -198,8 +198,12 @@ def _normalised(structure: Structure, values: Floats) -> tuple[Floats, dict[int,
     """Scale rows that were rounded. A table with a row that is no distribution becomes uniform."""
     invalid = ~((values >= 0) & (values <= 1 + ROW_TOLERANCE))
     sums = structure.row_sums(np.where(invalid, np.nan, values))
-    gaps, faults = np.abs(sums - 1), {}
-    bad_rows = np.flatnonzero(~(gaps <= ROW_TOLERANCE + _ROUNDING))
+    gaps, faults = np.abs(sums - 1), dict[int, str]()
+    is_near = gaps <= ROW_TOLERANCE + _ROUNDING
+    bad_rows = np.flatnonzero(~is_near)
+    scaled = values / np.where(is_near & (gaps > _ROUNDING), sums, 1)[structure.row_of_cell]
+    if not len(bad_rows):
+        return scaled, faults
     nodes, firsts = np.unique(structure.node_of_row[bad_rows], return_index=True)
     for node, row in zip(nodes.tolist(), bad_rows[firsts], strict=True):
         cells = slice(*structure.row_cells[row : row + 2])
@@ -209,6 +213,4 @@ def _normalised(structure: Structure, values: Floats) -> tuple[Floats, dict[int,
             if wrong.size
             else f"{label} sums to {sums[row]:.6g}. Make it sum to 1."
         )
-    faulty = np.isin(structure.node_of_row, nodes)
-    scaled = values / np.where((gaps > _ROUNDING) & ~faulty, sums, 1)[structure.row_of_cell]
-    return np.where(faulty[structure.row_of_cell], structure.uniform(), scaled) if faults else scaled, faults
+    return np.where(np.isin(structure.node_of_cell, nodes), structure.uniform(), scaled), faults

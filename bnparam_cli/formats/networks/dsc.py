@@ -24,8 +24,8 @@ def read(data: bytes) -> list[Definition]:
             tables.append(block)
         elif kind not in valid:
             raise InputError(unknown("block", kind, valid), line=block.line)
-    declared, known_rows = {variable.node.name for variable in variables}, bif.KnownRows()
-    return with_families(variables, (_family(block, declared, known_rows) for block in tables))
+    declared, reader = {variable.node.name for variable in variables}, bif.Tables(numbered=True)
+    return with_families(variables, (_family(block, declared, reader) for block in tables))
 
 
 def _variable(block: bif.Block) -> Definition:
@@ -37,10 +37,10 @@ def _variable(block: bif.Block) -> Definition:
     return Definition(Node(name, states, label=label, position=position), line=block.line)
 
 
-def _family(block: bif.Block, declared: set[str], known_rows: bif.KnownRows) -> Family:
+def _family(block: bif.Block, declared: set[str], reader: bif.Tables) -> Family:
     entries = [entry.replace(":", " ").replace("=", " ") for entry in block.entries]
     if any(entry.split()[:1] == ["function"] for entry in entries):  # a gate, whose rows are no table
         return bif.family(block, declared, None)
     if len(entries) == 1 and "|" not in block.head and not re.search("[)]|default", entries[0]):
         entries = [f"table {entries[0]}"]
-    return bif.family(block, declared, partial(bif.table, entries, known_rows, numbered=True))
+    return bif.family(block, declared, partial(reader.read, entries))

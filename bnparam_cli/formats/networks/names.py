@@ -80,8 +80,10 @@ def properties(node: Node, quote: str = "") -> list[str]:
     ]
 
 
-def described(node: Node, stated: Iterable[str], line: int, kind: str = "chance") -> Definition:
+def described(node: Node, stated: Sequence[str], line: int, kind: str = "chance") -> Definition:
     """Undoes `properties`. aGrUM keeps a label as `description`."""
+    if not stated and not _edges_in_names(node.states):
+        return Definition(node, kind, line=line)
     found = {key.strip(): value.strip() for key, _, value in (text.partition("=") for text in stated)}
     if found:
         node = replace(node, position=point(found.get("position", "")), label=found.get("description", ""))
