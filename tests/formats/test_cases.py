@@ -10,7 +10,7 @@ import pytest
 from openpyxl import Workbook
 
 from bnparam_cli.formats.cases import read_cases
-from bnparam_cli.formats.sheets import delimited, read_sheet
+from bnparam_cli.formats.sheets import delimited, dialects, read_sheet
 from bnparam_cli.formats.sheets.plain import split_plain
 from bnparam_cli.model.cases import count
 from bnparam_cli.model.errors import InputError
@@ -250,6 +250,73 @@ def test_the_fast_path_reads_what_the_csv_module_does_or_declines():
     assert accepted > 100
     numbers = split_plain("01,1.0\n1,1e0\n", ",", 2, 1)
     assert [numbers.texts[code] for code in numbers.codes.T.ravel()] == ["01", "1.0", "1", "1e0"]
+
+
+def test_the_fast_path_tells_apart_long_cells_that_share_a_key():
+    signs = [bin(place).count("1") % 2 for place in range(1024)]  # Thue-Morse, which defeats any such key
+    cells = ["".join(pair[sign] for sign in signs) for pair in ("ab", "ba", "ab")]
+    chunk = split_plain("\n".join(cells), ",", 1, 1)
+    assert [chunk.texts[code] for code in chunk.codes[0]] == cells
+
+
+def messy_file(rng):
+    def pick(usual, *others, chance=0.1):
+        return others[rng.integers(len(others))] if rng.random() < chance else usual
+
+    separator, end = pick(",", ";", "\t", "|", ", ", chance=0.3), pick("\n", "\r\n", "\r")
+    header = pick(["Part", "Load", "Fail"], ["Fail", "Part", "Load"], ["Part"], chance=0.3)
+    header = header + pick([], ["note"], [""], ["NumCases"], chance=0.3)
+    odd = (
+        "",
+        " ",
+        "NA",
+        "TRUE",
+        " 1",
+        "2.50",
+        '"1"',
+        ' "True"',
+        '""',
+        '"a,b"',
+        '"',
+        "'2'",
+        "Total",
+        "# c",
+        "\0",
+    )
+    usual = {node.name: node.states for node in STRUCTURE.nodes}
+    rows = [[pick(name, name.upper(), f'"{name}"', f" {name}", chance=0.05) for name in header]]
+    for _ in range(rng.integers(6)):
+        row = [pick(rng.choice(usual.get(name, ["1", "3"])), *odd, chance=0.06) for name in header]
+        rows.append(pick(row, [], [""] * len(row), row[1:], [*row, ""], ["7", *row], header, ["// a note"]))
+    lines = pick([], ["A title"], [""], ["# Part,Load,Fail"]) + [separator.join(row) for row in rows]
+    return pick("", "\ufeff") + end.join(lines) + pick(end, "")
+
+
+def test_shortcuts_change_neither_cases_nor_errors(save, monkeypatch):
+    def outcome(path, structure, blank_rows):
+        try:
+            read = read_cases([path], structure, optional=["Load", "Fail"], blank_rows=blank_rows)
+        except InputError as error:
+            return str(error)
+        numbers = read.cases.states, read.cases.weights, read.lines
+        return read.structure.nodes, read.ignored_columns, [each.tolist() for each in numbers]
+
+    rng, errors = np.random.default_rng(1), 0
+    structures = (
+        STRUCTURE,
+        Structure(Node.open(name) for name in STRUCTURE.names),
+        Structure(STRUCTURE.nodes[:1]),
+    )
+    for turn in range(1500):
+        job = save(messy_file(rng)), structures[turn % 3], turn % 2 == 0
+        monkeypatch.setattr(delimited.plain, "SHORTEST", 0)
+        quick = outcome(*job)
+        with monkeypatch.context() as patch:
+            patch.setattr(delimited.plain, "is_worthwhile", lambda _: False)
+            patch.setattr(dialects, "_tidy_header", lambda *_: None)
+            assert outcome(*job) == quick, job[0].read_bytes()
+        errors += isinstance(quick, str)
+    assert 300 < errors < 1000
 
 
 @pytest.mark.parametrize("block", [16, 50, 333])

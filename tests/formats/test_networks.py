@@ -166,6 +166,19 @@ def test_other_forms_of_a_bif_table(load, block):
     assert load(".bif", BIF[: BIF.index("(hot, low)")] + block + "}").probabilities.tolist() == NUMBERS
 
 
+def test_a_repeated_bif_table_is_read_by_its_own_states(load):
+    rows = "{ (hot) 0.1, 0.9; (cold) 0.4, 0.6; }"
+    text = "".join(
+        f"variable {cause} {{ type discrete [ 2 ] {{ {states} }}; }}"
+        f"probability ( {cause} ) {{ table 1, 0; }}"
+        f"variable {effect} {{ type discrete [ 2 ] {{ y, n }}; }} probability ( {effect} | {cause} ) {rows}"
+        for cause, effect, states in [("A", "B", "hot, cold"), ("C", "D", "cold, hot")]
+    )
+    assert load(".bif", text).probabilities.tolist() == [1, 0, 0.1, 0.9, 0.4, 0.6, 1, 0, 0.4, 0.6, 0.1, 0.9]
+    with pytest.raises(InputError, match="too short"):
+        load(".bif", text.replace("[ 2 ] { cold, hot }", "[ 3 ] { cold, hot, mild }"))
+
+
 def test_hugin_class_and_numbered_states(load):
     network = load(
         ".net",

@@ -45,7 +45,7 @@ class Block(NamedTuple):
 
 
 class Tables:
-    """Reads the tables of one file. Large networks repeat whole tables, and the labels of rows, many times."""
+    """Reads the tables of one file. Large networks often repeat whole tables, and the labels of rows."""
 
     def __init__(self, numbered: bool = False) -> None:
         """With `numbered`, a row gives its parents' states by position."""

@@ -57,19 +57,19 @@ class Lookup:
 
     def __init__(self, structure: Structure) -> None:
         self.structure = structure
-        self._names = cache(Names)
+        self._node_names, self._state_names = Names(structure.names), cache(Names)
         self.node, self.state, self.strides = cache(self._node), cache(self._state), cache(self._strides)
 
     def parent(self, node: int, name: str) -> int:
         """A node that must be a parent of `node`."""
         names, parents = self.structure.names, self.structure.nodes[node].parents
-        if not self._names(names).candidates(name):
+        if not self._node_names.candidates(name):
             raise InputError(f"{names[node]!r} has an {unknown('parent', name, parents)}")
         return self._checked_parent(node, self.node(name))
 
     def listed(self, names: Iterable[str]) -> list[str]:
         """The names of a list, whose last comma may be an `and`."""
-        known = self._names(self.structure.names).candidates
+        known = self._node_names.candidates
         parts = ([name] if known(name) else [*filter(None, _AND.split(name))] or [name] for name in names)
         return [name for part in parts for name in part]
 
@@ -96,14 +96,14 @@ class Lookup:
         return Queries((nodes[0], *sorted(nodes[1:])), states)
 
     def _node(self, name: str) -> int:
-        return self._match(name, "node", self.structure.names, "")
+        return self._match(name, "node", self._node_names, "")
 
     def _state(self, node: int, name: str) -> int:
         owner = self.structure.nodes[node]
-        return self._match(name, "state", owner.states, f"for {owner.name!r}, ")
+        return self._match(name, "state", self._state_names(owner.states), f"for {owner.name!r}, ")
 
-    def _match(self, name: str, kind: str, valid: tuple[str, ...], context: str) -> int:
-        found = self._names(valid).candidates(name)
+    def _match(self, name: str, kind: str, names: Names, context: str) -> int:
+        found, valid = names.candidates(name), names.names
         if not found:
             raise InputError(context + unknown(kind, name[:80], valid))
         if len(found) > 1:

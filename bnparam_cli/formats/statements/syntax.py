@@ -66,7 +66,7 @@ class Sum(NamedTuple):
     terms: tuple[Term, ...]
 
     def times(self, scale: float) -> "Sum":
-        return Sum(tuple(term._replace(coefficient=scale * term.coefficient) for term in self.terms))
+        return Sum(tuple(Term(scale * term.coefficient, term.factors, term.divisor) for term in self.terms))
 
     def minus(self, other: "Sum") -> "Sum":
         return Sum(self.terms + other.times(-1).terms)
