@@ -64,7 +64,7 @@ def on_line(line: int | None) -> Iterator[None]:
 
 
 def with_families(variables: Sequence[Definition], families: Iterable[Family]) -> list[Definition]:
-    declared, found = {variable.node.name for variable in variables}, dict[str, Family]()
+    declared, found = dict.fromkeys(variable.node.name for variable in variables), dict[str, Family]()
     for family in families:
         if family.name not in declared:
             raise InputError(f"a table for an {unknown('node', family.name, declared)}", line=family.line)
