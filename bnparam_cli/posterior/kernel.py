@@ -94,24 +94,20 @@ def _walk(
     rng: np.random.Generator,
 ) -> None:
     """Move the named cells of a block along its lines, after offering each node an atom that suits them."""
-    nodes, blanks = range(plan.nodes.start[block], plan.nodes.start[block + 1]), block == plan.blank_block
+    nodes, blanks = range(plan.moved.start[block], plan.moved.start[block + 1]), block == plan.blank_block
     for place in nodes:
-        node = plan.nodes.items[place]
-        rows = range(plan.rows.start[node], plan.rows.start[node + 1])
-        atom = _propose_atom(tables, node, rng) if len(rows) else state.atom[node]
-        if (
-            _log_ratio(tables, state, scratch, node, atom, blanks, len(rows) > 0)
-            >= -rng.standard_exponential()
-        ):
+        node = plan.moved.items[place]
+        atom = _propose_atom(tables, node, rng)
+        if _log_ratio(tables, state, scratch, node, atom, blanks, True) >= -rng.standard_exponential():
             state.atom[node] = atom
-        for entry in rows:
+        for entry in range(plan.rows.start[node], plan.rows.start[node + 1]):
             _merge(tables, state, scratch, plan.rows.items[entry], rng)
     for place in range(plan.lines.start[block], plan.lines.start[block + 1]):
         slide(
             lines, plan.lines.items[place], conditions, verdicts, scratch, state.table, scratch.momentum, rng
         )
     for place in nodes:
-        node = plan.nodes.items[place]
+        node = plan.moved.items[place]
         for entry in range(plan.rows.start[node], plan.rows.start[node + 1]):
             if tables.rest[plan.rows.items[entry]] >= 0:
                 share_out(tables, state, scratch.shapes, plan.rows.items[entry], False, rng)

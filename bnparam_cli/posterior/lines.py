@@ -13,6 +13,7 @@ from bnparam_cli.posterior.conditions import Conditions, Verdicts, accepts, flip
 from bnparam_cli.posterior.state import Lines, Scratch
 
 _SHRINKS = 40
+_JOINED = 0.25
 # A density with an exponent below this has a spike at zero, where shrinking would go on for long.
 _SPIKE, _SHRINKS_AT_SPIKE = -0.7, 3
 
@@ -87,7 +88,10 @@ def slide(
     count = _find_steps(lines, k, conditions, verdicts, scratch, table, low, high)
     edges, heights = scratch.edges, scratch.heights
     level = _log_density(lines, k, table, exponents, 0.0) - rng.standard_exponential()
-    curved = conditions.n_linear < len(conditions.owner)  # such factors join the density under the slice
+    # Factors on queries cost an inference, so they mostly get a slice of their own, which is tested last.
+    # Now and then they join the density, so that a move can gain a statement at the density's expense.
+    curved = conditions.n_linear < len(conditions.owner)
+    joined, own_level = curved and rng.random() < _JOINED, -rng.standard_exponential() if curved else -1.0
     for _ in range(shrinks):
         t = height = total = 0.0
         for piece in range(count):
@@ -99,11 +103,13 @@ def slide(
                 if share < 1:
                     t, height = start + share * width, heights[piece]
         surplus = _log_density(lines, k, table, exponents, t) - level
-        if surplus >= 0 or curved:
+        if surplus >= 0 or joined:
             for entry in entries:
                 cell = lines.cells.items[entry]
                 table[cell] = max(table[cell] + t * lines.steps[entry], 0.0)
-            if accepts(conditions, verdicts, lines.touched, k, table, height - surplus):
+            if accepts(
+                conditions, verdicts, lines.touched, k, table, height + (-surplus if joined else own_level)
+            ):
                 return
             for entry in entries:
                 table[lines.cells.items[entry]] = scratch.table[lines.cells.items[entry]]

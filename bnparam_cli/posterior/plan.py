@@ -78,8 +78,10 @@ class Layout:
         whole, lines = self._used < structure.n_nodes, np.flatnonzero(detailed[self._line_rows])
         groups = whole | detailed[self._group_rows]
         blank_block = int(block[self.blank][0]) if blanks and self.blank.any() else -1
+        moved = np.unique(structure.node_of_row[detailed & self.stated])
         plan = Plan(
             Lists.grouped(self._used[whole], block[self._group_rows[whole]], n_blocks),
+            Lists.grouped(moved, block[structure.node_rows[moved]], n_blocks),
             Lists.grouped(lines, block[self._line_rows[lines]], n_blocks),
             Lists.grouped(self._used[groups], block[self._group_rows[groups]], n_blocks),
             *(self._rows, self._touched, blank_block, np.flatnonzero(self.blank)),

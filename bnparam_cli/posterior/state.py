@@ -70,7 +70,8 @@ class Lines(NamedTuple):
 class Plan(NamedTuple):
     """A block is a set of tables that statements or blanks tie together."""
 
-    nodes: Lists  # by block, as are the next two
+    nodes: Lists  # by block, as are the next three
+    moved: Lists  # the nodes whose cells the lines move
     lines: Lists
     groups: Lists
     rows: Lists  # by group: the rows that are redrawn together. Group n holds the stated rows of node n
