@@ -163,12 +163,13 @@ def gradient(program: Program, values: Floats, place: int) -> Floats:
             scale = slopes[result] / max(values[operands[first + 1]], TINY)
             slopes[operands[first]] += scale
             slopes[operands[first + 1]] -= scale * values[result]
-        for entry in range(size * terms):
-            for factor in range(factors * (slopes[result + entry // terms] != 0)):
-                product = slopes[result + entry // terms]
-                for other in range(factors):
-                    product *= (
-                        1.0 if other == factor else values[operands[first + entry + other * size * terms]]
-                    )
-                slopes[operands[first + entry + factor * size * terms]] += product
+        for row in range(size):
+            if slopes[result + row] == 0:
+                continue
+            for entry in range(first + row * terms, first + (row + 1) * terms):
+                for factor in range(factors):
+                    product = slopes[result + row]
+                    for other in range(factors):
+                        product *= 1.0 if other == factor else values[operands[entry + other * size * terms]]
+                    slopes[operands[entry + factor * size * terms]] += product
     return slopes
