@@ -51,7 +51,7 @@ def geometric_mean(posterior: Posterior) -> Floats:
 
 
 def keeping_believed(posterior: Posterior, table: Floats) -> tuple[Floats, Floats]:
-    """The table of least KL from this one that keeps every believed statement, and the beliefs.
+    """The table nearest to this one that keeps every believed statement, and the beliefs.
 
     Statements that are each more likely than not can still conflict. The least likely is then set aside.
     """
