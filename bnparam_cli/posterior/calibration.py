@@ -13,6 +13,7 @@ from bnparam_cli.posterior.lists import incidence
 from bnparam_cli.posterior.plan import Layout
 from bnparam_cli.posterior.redundancy import penalty_shares
 
+_CELLS_DRAWN = 2**18  # from the prior, for the chances of the conditions
 _ROUNDS = 6
 _PLAIN_TARGET = 2.2  # log odds: those of an error rate of a tenth, which short chains can measure
 
@@ -23,6 +24,7 @@ def calibrate(
     layout: Layout,
     conditions: Conditions,
     constraints: Constraints,
+    contradicted: Mask,
     count: int,
     rng: np.random.Generator,
 ) -> tuple[Conditions, Floats]:
@@ -30,14 +32,19 @@ def calibrate(
 
     The penalties take each condition by itself. Conditions on the same rows can be much less likely
     together, as are many orders in a chain, so chains with no cases measure what is left.
+
+    A condition that mostly holds anyway has a negative penalty, which rewards breaking it. In a conflict the
+    bolder line would collect that reward, so no plain line has it, nor one that is `contradicted`.
     """
     binds = np.array([statement.binds for statement in constraints.statements], bool)
     uncertain = np.array([statement.uncertain for statement in constraints.statements], bool)
-    draws = blank.unconstrained(np.flatnonzero(layout.stated), count // 2, rng)
+    n_draws = np.clip(_CELLS_DRAWN // structure.n_cells, count // 2, 4 * count)
+    draws = blank.unconstrained(np.flatnonzero(layout.stated), int(n_draws), rng)
     conditions = conditions.weighed(draws, binds)
     names = np.unique([statement.expert for statement in constraints.statements], return_inverse=True)[1]
     shares = penalty_shares(structure, conditions, draws, binds, names)
-    conditions = conditions._replace(penalty=conditions.penalty * shares)
+    least_penalty = np.where(uncertain & ~contradicted, -np.inf, 0)[conditions.owner]
+    conditions = conditions._replace(penalty=conditions.penalty.clip(least_penalty) * shares)
     # It takes two or more lines to imply an equality, but one mistake undoes it.
     corrections = -_PLAIN_TARGET / 2 * conditions.implied
 
@@ -58,6 +65,9 @@ def calibrate(
             if not due.any():
                 return
             corrections[due] += shortfall[due]
+        # Lines that no odds make hold together leave each other no room, and high odds would trap the chains.
+        stuck = np.isin(layout.block_of_statement, layout.block_of_statement[due & (shortfall >= target)])
+        corrections[stuck & lines & (corrections > 2 * _PLAIN_TARGET)] = 0
 
     owners = incidence(
         conditions.owner, np.arange(len(conditions.owner)), (len(binds), len(conditions.owner))

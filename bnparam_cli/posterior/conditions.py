@@ -101,15 +101,18 @@ class Conditions(NamedTuple):
     def weighed(self, draws: np.ndarray, binds: Mask) -> "Conditions":
         """With the penalties that follow from draws of the prior, (draws, cells).
 
-        A condition that too few draws meet is widened until enough do, and its chance scaled back.
+        A condition that too few draws meet is widened until enough do, and its chance scaled back: in
+        proportion to the width, or next to 0 and 1, where densities spike, by a power of it (Hill 1975).
         """
         values, enough = values_in(self, draws), int(len(draws) ** 0.75 / 3) + 1
-        lower, upper, beyond = self.lower, self.upper, self.beyond(values)
-        widening = np.partition(beyond, enough - 1, axis=0)[enough - 1].clip(0)
-        width = (np.minimum(upper, 1) - np.maximum(lower, np.where(values.min(axis=0) < 0, -1, 0))).clip(
-            ALLOWANCE
-        )
-        chance = (beyond <= widening).sum(axis=0) / (len(draws) + 1) * width / (width + 2 * widening)
+        beyond, least = self.beyond(values), np.where(values.min(axis=0) < 0, -1, 0)
+        nearest = np.partition(beyond, enough - 1, axis=0)[:enough].clip(0)
+        at_edge = (self.lower <= least) | (self.upper >= 1)
+        width = (np.minimum(self.upper, 1) - np.maximum(self.lower, least)).clip(ALLOWANCE)
+        stretch = np.log1p(np.where(at_edge, 1, 2) * nearest / width)
+        power = np.count_nonzero(nearest, axis=0) / (stretch[-1] - stretch).sum(axis=0).clip(ALLOWANCE)
+        chance = (beyond <= nearest[-1]).sum(axis=0) / (len(draws) + 1)
+        chance *= np.exp(-stretch[-1] * np.where(at_edge, power.clip(max=1), 1))
         return self._replace(penalty=np.where(binds[self.owner], BINDING, np.log(1 / chance - 1)))
 
     def broken_in(self, draws: np.ndarray) -> Mask:

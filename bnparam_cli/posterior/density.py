@@ -21,7 +21,7 @@ from bnparam_cli.posterior.kernel import Record
 from bnparam_cli.posterior.plan import Layout
 from bnparam_cli.posterior.prior import Knowns, Prior, PriorRule
 from bnparam_cli.posterior.sampling import CHAINS, Effort, sample
-from bnparam_cli.posterior.starts import Starts
+from bnparam_cli.posterior.starts import OVERWHELMING, Starts
 
 _ROUGH_DRAWS = 40
 
@@ -70,7 +70,7 @@ class Density:
             nothing = knowns._replace(counts=0 * self.counts, constraints=Constraints.none(structure.n_cells))
             no_cases = Chains(structure, self._prior(rule, nothing, 0), layout, self.starts, self._no_blanks)
             conditions, corrections = calibrate(
-                structure, no_cases, layout, conditions, self.stated, n_draws, rng
+                structure, no_cases, layout, conditions, self.stated, self._contradicted(), n_draws, rng
             )
             experts = experts._replace(log_odds=experts.log_odds + corrections)
 
@@ -82,6 +82,29 @@ class Density:
         if hidden.interchangeable:
             diagnostics["interchangeable_nodes"] = hidden.interchangeable
         return Sample(record, prior, diagnostics)
+
+    def overwhelmed_equalities(self) -> Mask:
+        """The lines that imply an equality which the counts overwhelm. A chain on it might never leave."""
+        return self._costs(self.conditions.implied) > OVERWHELMING
+
+    def _costs(self, lines: Mask) -> Floats:
+        """For each of these lines, the cost of keeping all of them that are in its block: (statements,)."""
+        costs, blocks = np.zeros(len(lines)), self.layout.block_of_statement
+        if lines.any() and self.starts.cost(np.flatnonzero(lines).tolist()) > OVERWHELMING:
+            for block in np.unique(blocks[lines]):
+                together = lines & (blocks == block)
+                costs[together] = self.starts.cost(np.flatnonzero(together).tolist())
+        return costs
+
+    def _contradicted(self) -> Mask:
+        """The uncertain lines of the blocks whose lines cannot all hold."""
+        uncertain, blocks = (
+            np.array([each.uncertain for each in self.stated.statements]),
+            self.layout.block_of_statement,
+        )
+        return uncertain & np.isinf(
+            self._costs(np.isin(blocks, blocks[uncertain]) & (np.bincount(blocks)[blocks] > 1))
+        )
 
     def _prior(self, rule: PriorRule, knowns: Knowns, n_atoms: int) -> Prior:
         prior = rule(knowns, n_atoms, self._rng).trusting(knowns, self.problem.trusted)

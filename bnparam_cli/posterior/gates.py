@@ -58,7 +58,8 @@ def expand_gates(problem: Problem) -> tuple[Problem, Callable[[np.ndarray], np.n
         new.table(trusted, leak)[:] = LEAK_OFF, *[LEAK_ON / max(size - 1, 1)] * (size - 1)
         for effect, parent in zip(effects, old.parents[gate], strict=True):
             new.table(trusted, effect)[:] = 1
-            new.table(trusted, effect)[old.ascending(parent)[0], 1:] = 0
+            absent = old.ascending(parent)[0]
+            new.table(trusted, effect)[absent] = new.table(kept, effect)[absent] = np.eye(size)[0]
         for node in {gate, *helpers[gate]} - {*causes[gate]}:
             highest = np.maximum.outer(range(size), range(size)).ravel()
             new.table(kept, node)[:] = np.eye(size)[np.array(new.ascending(node))[highest]]

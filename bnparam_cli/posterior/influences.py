@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.special import betaln, log_ndtr, xlogy
+from scipy.special import betaln, log_ndtr, logsumexp, xlogy
 
 from bnparam_cli.model.arrays import Floats, Ints
 from bnparam_cli.model.constraints import Influence, Statement
@@ -12,7 +12,7 @@ from bnparam_cli.model.network import Structure
 from bnparam_cli.posterior.experts import Experts
 from bnparam_cli.posterior.families import Table
 
-_EXCEPTION = 0.2  # the share of false influences that fail in a single pair of rows, and not as a trend
+_EXCEPTION = 0.2  # the share of false influences that fail at one step of the parent, and not as a trend
 _UPDATES = 5
 _CERTAIN = 1e3  # log odds that no evidence reaches
 
@@ -20,7 +20,7 @@ _CERTAIN = 1e3  # log odds that no evidence reaches
 def log_evidence_against(structure: Structure, counts: Floats, influences: Sequence[Influence]) -> Floats:
     """The log Bayes factor against each influence. The states of the nodes concerned must be ascending.
 
-    Either the trend in an ordinal regression on all the parents is reversed, or one pair of rows is.
+    Either the trend in an ordinal regression on all the parents is reversed, or one step is.
     """
     unsigned = np.zeros(len(structure.arc_parent), np.int64)
     tables = {node: Table(structure, node, counts, unsigned) for node, _, _ in influences}
@@ -28,17 +28,23 @@ def log_evidence_against(structure: Structure, counts: Floats, influences: Seque
     for node, parent, sign in influences:
         axis = structure.parents[node].index(parent)
         z = sign * trends[node][axis] * (structure.n_states[parent] > 1)
-        pairs = _reversed_pair(np.moveaxis(tables[node].counts.reshape(tables[node].shape), axis, 0)[::sign])
+        local = _reversed_locally(
+            np.moveaxis(tables[node].counts.reshape(tables[node].shape), axis, 0)[::sign]
+        )
         found.append(
-            np.logaddexp(np.log(1 - _EXCEPTION) + log_ndtr(-z) - log_ndtr(z), np.log(_EXCEPTION) + pairs)
+            np.logaddexp(np.log(1 - _EXCEPTION) + log_ndtr(-z) - log_ndtr(z), np.log(_EXCEPTION) + local)
         )
     return np.clip(found, -_CERTAIN / 2, _CERTAIN / 2)
 
 
-def _reversed_pair(counts: Floats) -> float:
-    """The log of the mean Bayes factor, "falls" against "equal", over neighbouring rows and their tails."""
-    below = counts.cumsum(axis=-1)
-    seen = (below[:-1, ..., -1] > 0) & (below[1:, ..., -1] > 0)
+def _reversed_locally(counts: Floats) -> float:
+    """The log Bayes factor, "falls" against "equal", for neighbouring rows and one of their tails.
+
+    Half of it is the mean over single pairs of rows. The other half takes each step of the parent, which is
+    the first axis, under all states of the other parents together.
+    """
+    below = counts.cumsum(axis=-1).reshape(len(counts), -1, counts.shape[-1])
+    seen = (below[:-1, :, -1] > 0) & (below[1:, :, -1] > 0)
     if not seen.any() or counts.shape[-1] == 1:
         return 0.0
     rows = np.array([below[:-1][seen], below[1:][seen]])
@@ -49,8 +55,9 @@ def _reversed_pair(counts: Floats) -> float:
 
     likelihood = differing(lambda a, b: xlogy(a, a) + xlogy(b, b) - xlogy(a + b, a + b))
     z = np.sign(high[0] * low[1] - high[1] * low[0]) * np.sqrt(2 * likelihood.clip(0))
-    logs = differing(lambda a, b: betaln(a + 0.5, b + 0.5) - np.log(np.pi)) + np.log(2) + log_ndtr(z)
-    return float(np.logaddexp.reduce(logs, axis=None) - np.log(logs.size))
+    pairs = differing(lambda a, b: betaln(a + 0.5, b + 0.5) - np.log(np.pi)) + np.log(2) + log_ndtr(z)
+    steps = np.add.reduceat(pairs, np.unique(np.nonzero(seen)[0], return_index=True)[1])
+    return float(np.logaddexp(*(logsumexp(logs) - np.log(2 * logs.size) for logs in (pairs, steps))))
 
 
 class Influences:

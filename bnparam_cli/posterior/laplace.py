@@ -12,6 +12,7 @@ _SETTLED = 0.05  # the gain in log density that a further step promises
 _LONGEST_STEP = 3.0
 _LEAST_CURVATURE = 0.02
 _WIDENING = 1.15  # of the guide, since the posterior has the heavier tails
+_FREEDOM = 4  # of the guide
 _WARM_UP, _THINNING = 20, 2
 
 
@@ -64,9 +65,9 @@ def _differentiate(link: Link, x: Floats, gradient: Floats, precision: Floats, s
         cases = 0.0
         for state in range(size):
             cases += link.counts[row, state]
-        worth = cases * (1 + link.strengths[row]) / (cases + link.strengths[row])
+        effective_cases = cases * (1 + link.strengths[row]) / (cases + link.strengths[row])
         for state in range(size):
-            weight = np.sqrt(worth / link.means[row, state])
+            weight = np.sqrt(effective_cases / link.means[row, state])
             for i in range(len(x)):
                 slopes[i, row * size + state] *= weight
     for i in range(len(x)):
@@ -124,23 +125,27 @@ def approximate(link: Link, start: Floats) -> tuple[Floats, Floats, float]:
 def sample(link: Link, mode: Floats, root: Floats, count: int, rng: np.random.Generator) -> Floats:
     """Draws of the parameters, (count, parameters), by elliptical slice sampling (Murray et al. 2010).
 
-    The ellipses are those of the approximation, as in Nishihara, Murray and Adams (2014).
+    The ellipses are those of a Student's t around the approximation (Nishihara, Murray and Adams 2014).
+    A normal guide would hold a chain in the effects' heavy tails for long.
     """
     n = len(mode)
     draws, x, z, other, trial = np.empty((count, n)), mode.copy(), np.zeros(n), np.empty(n), np.empty(n)
-    height = _log_posterior(link, x)
+    height, squares = _log_posterior(link, x), 0.0
     for turn in range(-_WARM_UP, count * _THINNING):
+        chi_square = 0.0
+        for _ in range(n + _FREEDOM):
+            chi_square += rng.standard_normal() ** 2
         for i in range(n):
-            other[i] = rng.standard_normal()
+            other[i] = rng.standard_normal() * np.sqrt((_FREEDOM + squares) / chi_square)
         level, angle = height - rng.standard_exponential(), 2 * np.pi * rng.random()
         low, high = angle - 2 * np.pi, angle
         while True:
-            cosine, sine, height = np.cos(angle), np.sin(angle), 0.0
+            cosine, sine, squares = np.cos(angle), np.sin(angle), 0.0
             for i in range(n):
                 trial[i] = z[i] * cosine + other[i] * sine
-                height += trial[i] ** 2 / 2
+                squares += trial[i] ** 2
             _displace(mode, root, trial, _WIDENING, x)
-            height += _log_posterior(link, x)
+            height = _log_posterior(link, x) + (n + _FREEDOM) / 2 * np.log1p(squares / _FREEDOM)
             if height >= level or high - low < 1e-9:
                 break
             low, high = (angle, high) if angle < 0 else (low, angle)

@@ -44,6 +44,13 @@ def sample_posterior(
     singly = np.zeros(len(statements), bool) if singly is None else singly.copy()
     density = Density(problem, singly, rng)
     layout, stated = density.layout, np.flatnonzero(~density.is_influence)
+
+    def without_equalities(refuted: Mask) -> Posterior:
+        singly[stated[refuted]] = True
+        return sample_posterior(problem, rule, draws, rng, singly)
+
+    if (refuted := density.overwhelmed_equalities()).any():
+        return without_equalities(refuted)
     experts = Experts.of([statements[line] for line in stated], density.experts)
     nodes = [each.influence.node for each in statements if each.influence]
     influenced, tied = np.isin(structure.node_of_row, nodes), layout.blank | layout.stated
@@ -54,10 +61,8 @@ def sample_posterior(
     )
     experts, signs = influences.first_look(experts)
     record, prior, diagnostics = density.sample(rule, signs, experts, draws)
-    refuted = density.conditions.implied & (record.held.mean(axis=0) < BELIEVED)
-    if refuted.any():
-        singly[stated[refuted]] = True
-        return sample_posterior(problem, rule, draws, rng, singly)
+    if (refuted := density.conditions.implied & (record.held.mean(axis=0) < BELIEVED)).any():
+        return without_equalities(refuted)
 
     chances = influences.beliefs(record.error_rates)
     projection = Projection(structure, influences.nodes, layout, density.conditions, record.tables)

@@ -10,18 +10,23 @@ from bnparam_cli.numerics.circuit import TINY
 from bnparam_cli.numerics.junction_tree import softmax
 from bnparam_cli.posterior.state import ROWWISE, Scratch, State, Tables
 
+_VAST = 1e5  # times the count: a start beyond it would leave a difference of two log Γ to rounding
 _NEGLIGIBLE = 40  # a draw this many powers of e below 1 needs no second factor
 
 
 @in_place
 def log_rising(start: float, count: float) -> float:
     """log(Γ(start + count) / Γ(start))."""
+    if count == 0:
+        return 0.0
+    if start > _VAST * count + _VAST:
+        return count * np.log(start + (count - 1) / 2)
     if count > 8 or count != int(count):
         return lgamma(start + count) - lgamma(start)
     product = 1.0
     for step in range(int(count)):
         product *= start + step
-    return np.log(product) if count else 0.0
+    return np.log(product)
 
 
 @in_place

@@ -1,5 +1,6 @@
 """Where the chains start: dispersed, but inside the statements that bind."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 
@@ -14,7 +15,7 @@ from bnparam_cli.numerics.queries import comparison_excess, satisfy
 from bnparam_cli.numerics.region import Contradiction, Region
 from bnparam_cli.numerics.solver import repair, solve
 
-_OVERWHELMING = 6.0  # the log-likelihood that keeping a statement would cost
+OVERWHELMING = 6.0  # the log-likelihood that keeping a statement would cost
 _SMOOTHING = 0.1  # of a start toward even rows, since tangents at a near-zero lead nowhere
 
 
@@ -44,25 +45,32 @@ class Starts:
                 return satisfy(structure, chosen, table, self.kept, self._counts)
         return satisfy(structure, constraints.binding(), table, self.kept, self._counts)
 
+    def cost(self, lines: Iterable[int]) -> float:
+        """The log-likelihood that the counts lose by keeping these lines and the binding ones, if any table does."""
+        chosen = self._constraints.select(sorted({*self._binding, *lines}))
+        try:
+            table = satisfy(self._structure, chosen, self._mode, self.kept, self._counts)
+        except Contradiction:
+            return np.inf
+        return float(self._counts @ np.log(self._mode.clip(TINY) / table.clip(TINY)))
+
+    @cached_property
+    def _mode(self) -> Floats:
+        return self.pin(self._structure.normalise(self._counts + self._structure.uniform()))
+
+    @cached_property
+    def _binding(self) -> set[int]:
+        return {line for line, each in enumerate(self._constraints.statements) if each.binds}
+
     @cached_property
     def _plausible(self) -> Constraints:
         """Without the comparisons that the counts overwhelm: a chain inside a bold one would not find out."""
-        structure, constraints, statements = self._structure, self._constraints, self._constraints.statements
-        mode = self.pin(structure.normalise(self._counts + structure.uniform()))
-        binding = [line for line, each in enumerate(statements) if each.binds]
-
-        def overwhelmed(lines: list[int]) -> bool:
-            try:
-                table = satisfy(
-                    structure, constraints.select(sorted({*binding, *lines})), mode, self.kept, self._counts
-                )
-            except Contradiction:
-                return True
-            return self._counts @ np.log(mode.clip(TINY) / table.clip(TINY)) > _OVERWHELMING
-
-        broken = {*np.flatnonzero(comparison_excess(structure, statements, mode) > 0).tolist()} - {*binding}
-        refuted = {line for line in broken if overwhelmed([line])} if overwhelmed([*broken]) else set()
-        return constraints.select(line for line in range(len(statements)) if line not in refuted)
+        statements = self._constraints.statements
+        excess = comparison_excess(self._structure, statements, self._mode)
+        broken = {*np.flatnonzero(excess > 0).tolist()} - self._binding
+        suspects = broken if self.cost(broken) > OVERWHELMING else ()
+        refuted = {line for line in suspects if self.cost([line]) > OVERWHELMING}
+        return self._constraints.select(line for line in range(len(statements)) if line not in refuted)
 
 
 def _inside(region: Region, counts: Floats) -> Floats:

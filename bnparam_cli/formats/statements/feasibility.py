@@ -55,10 +55,6 @@ def _search(structure: Structure, statements: Group, kept: Floats | None) -> Non
     if not any(statement.comparisons for statement in problem.constraints.statements):
         return
     structure, kept, rng = problem.structure, problem.kept, named_rng(0, "contradictions")
-    if kept is not None and problem.trusted is not None:
-        # A gate's prior is 0 for the effects of an absent cause, which are no more free than a kept table.
-        none = (problem.trusted == 0) & (structure.row_totals(problem.trusted) > 0)
-        kept = np.where(structure.row_totals(none * 1.0) > 0, ~none, kept)
     for _ in range(_STARTS):
         start = structure.normalise(0.1 + rng.exponential(size=structure.n_cells))
         with suppress(Contradiction):
