@@ -1,9 +1,10 @@
 """The expert's options and the share of blanks. Where one is a list it is an axis of the experiment."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import product
 from math import prod
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import Field
 
@@ -15,47 +16,56 @@ from bnparam_cli.model.errors import InputError
 MAX_POINTS = 10_000  # of the conditions, or of one algorithm's sweep
 
 Level = float | str  # a value on an axis, as the records hold it
+Value = TypeVar("Value")
 
 
 class Condition(Options):
     expert: Expert = Expert()
     blank_share: Annotated[float, Field(ge=0, lt=1)] = 0
 
-    def flat(self) -> dict[str, Any]:
-        return self.expert.model_dump(mode="json") | {"blank_share": float(self.blank_share)}
 
+@dataclass(frozen=True)
+class Swept(Generic[Value]):
+    """A setting in which any option may be a list."""
 
-class Conditions(NamedTuple):
     axes: dict[str, list[Any]]  # the options that are lists, with their values checked
-    points: list[Condition]  # every combination, the last axis varying fastest
+    points: list[Value]  # every combination, the last axis varying fastest
 
     def levels(self) -> dict[str, list[Level]]:
         return {name: list(map(level, values)) for name, values in self.axes.items()}
 
-    def resolved(self) -> dict[str, Any]:
-        """The config's two keys, with every default filled in."""
-        expert = self.points[0].flat() | self.axes
-        return {"blank_share": expert.pop("blank_share"), "expert": expert}
 
-
-def read_conditions(expert: Any, blank_share: Any) -> Conditions:
-    if not isinstance(expert or {}, Mapping):
+def read_experts(given: Any) -> Swept[Expert]:
+    if not isinstance(given or {}, Mapping):
         raise InputError("expert: expected `key: value` pairs, with keys such as kinds.")
-    given = merged(expert or {})
+    given = merged(given or {})
     lists = {key: value for key, value in given.items() if _is_axis(folded(key), value)}
-    shares = blank_share if isinstance(blank_share, list) else [blank_share]
+    check_axes(lists)
+    first = given | {key: values[0] for key, values in lists.items()}
 
-    def condition(changes: dict[str, Any], share: Any = 0) -> Condition:
-        firsts = {key: values[0] for key, values in lists.items()}
-        return validate(Condition, {"expert": given | firsts | changes, "blank_share": share})
+    def expert(changes: dict[str, Any]) -> Expert:
+        return validate(Expert, first | changes, "expert")
 
-    check_axes(lists | {"blank_share": shares})
-    axes = {folded(key): [condition({key: x}).flat()[folded(key)] for x in lists[key]] for key in lists}
-    if isinstance(blank_share, list):
-        axes["blank_share"] = [float(condition({}, share).blank_share) for share in shares]
+    axes = {
+        folded(key): [expert({key: value}).model_dump(mode="json")[folded(key)] for value in values]
+        for key, values in lists.items()
+    }
+    check_axes(axes)  # again, since 0.1 and 0.10 are now alike
+    return Swept(axes, [expert(dict(zip(lists, point, strict=True))) for point in product(*lists.values())])
+
+
+def read_blank_shares(given: Any) -> Swept[float]:
+    listed = given if isinstance(given, list) else [given]
+    shares = [validate(Condition, {"blank_share": each}).blank_share for each in listed]
+    check_axes({"blank_share": shares})
+    return Swept({"blank_share": shares} if isinstance(given, list) else {}, shares)
+
+
+def combined(experts: Swept[Expert], blank_shares: Swept[float]) -> Swept[Condition]:
+    axes = experts.axes | blank_shares.axes
     check_axes(axes)
-    points = product(*lists.values(), shares)
-    return Conditions(axes, [condition(dict(zip(lists, rest, strict=True)), last) for *rest, last in points])
+    pairs = product(experts.points, blank_shares.points)
+    return Swept(axes, [Condition(expert=expert, blank_share=share) for expert, share in pairs])
 
 
 def check_axes(axes: Mapping[str, list[Any]]) -> None:

@@ -6,18 +6,24 @@ from functools import cached_property
 from glob import glob
 from math import prod
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import (
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from bnparam_cli.estimators.options import Options
-from bnparam_cli.experiment.conditions import Conditions, read_conditions
-from bnparam_cli.experiment.entries import Entry, read_entries, under
+from bnparam_cli.experiment.conditions import Condition, Swept, combined, read_blank_shares, read_experts
+from bnparam_cli.experiment.entries import Entry, read_entries, read_untyped
 from bnparam_cli.experiment.expert import Expert
 from bnparam_cli.experiment.real_data_options import RealData
-from bnparam_cli.formats.safe_yaml import parse_yaml
-from bnparam_cli.formats.settings import folded, validate
-from bnparam_cli.formats.text import read_text, reading
+from bnparam_cli.formats.settings import validate
+from bnparam_cli.formats.text import reading
 from bnparam_cli.model.errors import InputError, unknown
 
 MAX_FITS = 2_000_000
@@ -32,6 +38,8 @@ class View(Options):
 
 
 class Config(Options):
+    """Patterns and includes are expanded if the context of the validation is the config's folder."""
+
     title: str | None = None
     description: str | None = None
     networks: Annotated[tuple[str, ...], Field(min_length=1)]
@@ -40,29 +48,55 @@ class Config(Options):
     constraint_counts: tuple[Annotated[int, Field(ge=0, le=1000)], ...] = ()
     repetitions: Annotated[int, Field(ge=1)]
     seed: int = 1
-    algorithms: Annotated[tuple[Any, ...], Field(min_length=1)]  # names, or {name, label, options...}
-    expert: Any = None  # with `blank_share`, checked by `conditions`
+    algorithms: Annotated[tuple[Entry, ...], Field(min_length=1)]
+    expert: Annotated[Swept[Expert], PlainValidator(read_experts)] = Swept({}, [Expert()])
     statements: str | None = None
     scored_nodes: tuple[str, ...] = ()
-    blank_share: Any = 0
+    blank_share: Annotated[Swept[float], PlainValidator(read_blank_shares)] = Swept({}, [0.0])
     data: RealData | None = None
     time_limit: Annotated[float, Field(gt=0)] | None = None  # seconds for one fit
     published: str | None = None
     claims: Literal["minimax", "lawn", "bearing"] | None = None
     report: View = View()
 
-    @cached_property
-    def conditions(self) -> Conditions:
-        return read_conditions(self.expert, self.blank_share)
+    @field_validator("networks")
+    @classmethod
+    def _expand_patterns(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        folder = info.context
+        return tuple(file for name in names for file in _matching(name, folder)) if folder else names
+
+    @field_validator("algorithms", mode="before")
+    @classmethod
+    def _read_entries(cls, given: Any, info: ValidationInfo) -> Any:
+        return read_entries(given, info.context) if isinstance(given, list) else given
+
+    @model_validator(mode="after")
+    def _check_axes(self) -> Self:
+        refuse_repeats("sample_sizes", self.sample_sizes, "Remove one.")
+        refuse_repeats("constraint_counts", self.constraint_counts, "Remove one.")
+        axes = self.networks, self.sample_sizes, self.constraint_counts or [0], self.conditions.points
+        if (fits := self.repetitions * len(self.algorithms) * prod(map(len, axes))) > MAX_FITS:
+            raise InputError(
+                f"repetitions: this makes {fits:,} fits, and the limit is {MAX_FITS:,}. Split the experiment."
+            )
+        return self
+
+    @field_serializer("expert")
+    def _dump_expert(self, experts: Swept[Expert]) -> dict[str, Any]:
+        return experts.points[0].model_dump(mode="json") | experts.axes
+
+    @field_serializer("blank_share")
+    def _dump_blank_share(self, shares: Swept[float]) -> float | list[float]:
+        return shares.points if shares.axes else shares.points[0]
 
     @cached_property
-    def entries(self) -> list[Entry]:
-        return read_entries(self.algorithms)
+    def conditions(self) -> Swept[Condition]:
+        return combined(self.expert, self.blank_share)
 
     @property
-    def fits(self) -> int:
-        axes = self.networks, self.sample_sizes, self.constraint_counts or [0], self.conditions.points
-        return self.repetitions * len(self.entries) * prod(map(len, axes))
+    def entries(self) -> tuple[Entry, ...]:
+        """The algorithms as listed. A `Plan` has them with their code."""
+        return self.algorithms
 
     def viewed(self, view: View) -> tuple[list[Entry], Entry | None]:
         """The algorithms that a view shows, and its control. It refuses a name that the run lacks."""
@@ -78,26 +112,14 @@ class Config(Options):
         if view.control and view.control not in labels:
             raise InputError(unknown("control", view.control, labels))
         wanted = {*(view.algorithms or labels), view.control}
-        return [each for each in self.entries if wanted & {each.label, each.stem}], labels.get(
-            view.control or ""
-        )
+        shown = [entry for entry in self.entries if wanted & {entry.label, entry.stem}]
+        return shown, labels[view.control] if view.control else None
 
 
 def read_config(path: Path) -> Config:
-    """With patterns among the networks, and includes among the algorithms, replaced by what they name."""
     with reading(path):
-        config = validate(Config, _parsed(path))
-        networks = [file for name in config.networks for file in _matching(name, path.parent)]
-        algorithms = [each for entry in config.algorithms for each in _included(entry, path.parent)]
-        config = config.model_copy(update={"networks": tuple(networks), "algorithms": tuple(algorithms)})
-        refuse_repeats("sample_sizes", config.sample_sizes, "Remove one.")
-        refuse_repeats("constraint_counts", config.constraint_counts, "Remove one.")
+        config = validate(Config, read_untyped(path), context=path.parent)
         _check_combination(config)
-        if config.fits > MAX_FITS:
-            raise InputError(
-                f"repetitions: this makes {config.fits:,} fits, and the limit is {MAX_FITS:,}. "
-                "Split the experiment."
-            )
     return config
 
 
@@ -105,11 +127,6 @@ def refuse_repeats(key: str, values: Iterable[object], remedy: str) -> None:
     for value, times in Counter(values).items():
         if times > 1:
             raise InputError(f"{key}: {value!r} is listed twice. {remedy}")
-
-
-def _parsed(path: Path) -> Any:
-    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
-    return parse_yaml(text, typed=False)
 
 
 def _matching(name: str, folder: Path) -> list[str]:
@@ -120,24 +137,14 @@ def _matching(name: str, folder: Path) -> list[str]:
     raise InputError(f"networks: no file matches {name!r}. Check the path, which starts at the config.")
 
 
-def _included(entry: Any, folder: Path) -> list[Any]:
-    if not (isinstance(entry, dict) and list(map(folded, entry)) == ["include"]):
-        return [entry]
-    path = folder / str(*entry.values())
-    with under("algorithms"), reading(path):
-        listed = _parsed(path)
-        if not (isinstance(listed, list) and listed):
-            raise InputError("this should be a list of algorithms, such as [mapu, cml].")
-    return listed
-
-
 def _check_combination(config: Config) -> None:
+    """Keys that make no sense together. Only a new run is held to this, so that any saved one opens."""
     generated = not (config.statements or config.data)
     if generated and not config.constraint_counts:
         raise InputError(
             "constraint_counts: is missing. Add it ([0] for none), or name a file of `statements`."
         )
-    if not generated and any(each.expert != Expert() for each in config.conditions.points):
+    if not generated and any(expert != Expert() for expert in config.expert.points):
         raise InputError("expert: no statements are generated beside `statements` or `data`. Remove it.")
     if config.data and not config.statements and any(config.constraint_counts):
         raise InputError(

@@ -1,4 +1,4 @@
-"""The entries under `algorithms`, with each sweep unrolled. Reading them loads no plug-in."""
+"""The entries under `algorithms`, with includes and sweeps expanded. Reading them loads no plug-in."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,7 +10,9 @@ from typing import Any
 from bnparam_cli.estimators.options import Options
 from bnparam_cli.estimators.registry import METHODS, Method
 from bnparam_cli.experiment.conditions import Level, check_axes, level, shown
+from bnparam_cli.formats.safe_yaml import parse_yaml
 from bnparam_cli.formats.settings import folded, guess_types, merged, validate
+from bnparam_cli.formats.text import read_text, reading
 from bnparam_cli.model.errors import InputError
 
 OWN_KEYS = ("name", "label", "sweep", "statements")  # an entry's other keys are its options
@@ -50,12 +52,21 @@ class Entry:
         return self.statements and (self.method is None or self.method.statements != "ignored")
 
 
-def read_entries(listed: Iterable[Any]) -> list[Entry]:
+def read_entries(listed: Iterable[Any], folder: Path | None) -> list[Entry]:
+    """Included files lie in `folder`. Without one, there are no includes."""
+    if folder:
+        listed = [each for given in listed for each in _included(given, folder)]
     entries: list[Entry] = []
     for position, given in enumerate(listed, 1):
         with under(f"algorithms, entry {position}"):
             entries += _unrolled(position, merged(given) if isinstance(given, dict) else {"name": given})
     return entries
+
+
+def read_untyped(path: Path) -> Any:
+    """A YAML file whose scalars stay text, until a schema types them."""
+    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
+    return parse_yaml(text, typed=False)
 
 
 @contextmanager
@@ -70,6 +81,17 @@ def under(key: str) -> Iterator[None]:
 def without_folders(path: str) -> str:
     """An absolute path's last part, so that a run's folder says nothing of the machine's layout."""
     return Path(path).name if Path(path).is_absolute() else path
+
+
+def _included(given: Any, folder: Path) -> list[Any]:
+    if not (isinstance(given, dict) and list(map(folded, given)) == ["include"]):
+        return [given]
+    path = folder / str(*given.values())
+    with under("algorithms"), reading(path):
+        listed = read_untyped(path)
+        if not (isinstance(listed, list) and listed):
+            raise InputError("this should be a list of algorithms, such as [mapu, cml].")
+    return listed
 
 
 def _unrolled(position: int, given: dict[str, Any]) -> Iterator[Entry]:

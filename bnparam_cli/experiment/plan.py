@@ -11,7 +11,7 @@ from bnparam_cli.estimators.registry import Method
 from bnparam_cli.experiment import fingerprint, real_data
 from bnparam_cli.experiment.algorithms import read_algorithms
 from bnparam_cli.experiment.conditions import Condition
-from bnparam_cli.experiment.config import read_config, refuse_repeats
+from bnparam_cli.experiment.config import Config, read_config, refuse_repeats
 from bnparam_cli.experiment.entries import under, without_folders
 from bnparam_cli.experiment.fingerprint import code_digest, digest
 from bnparam_cli.experiment.grid import Grid
@@ -79,14 +79,14 @@ class Plan:
 
     def resolved_config(self) -> dict[str, Any]:
         """With every default filled in, networks by name, and no absolute path."""
-        resolved = self.config.model_dump(mode="json")
+        resolved: dict[str, Any] = dict.fromkeys(Config.model_fields)  # for the order of the keys
+        resolved |= self.config.model_dump(mode="json", exclude={"algorithms"})
         paths = [(resolved, "statements"), (resolved, "published"), (resolved["data"] or {}, "file")]
         for holder, key in paths:
             if holder.get(key):
                 holder[key] = without_folders(holder[key])
         by_entry = {each.entry.position: each for each in self.algorithms}
         return resolved | {
-            **self.config.conditions.resolved(),
             "networks": self.grid.networks,
             "constraint_counts": self._counts,
             "algorithms": [each.saved() for each in by_entry.values()],

@@ -24,12 +24,14 @@ _REMEDIES = {
 }
 
 
-def validate(model: type[Model], given: Any, place: str = "") -> Model:
-    """The model's instance, or an error that names the key under `place`."""
+def validate(model: type[Model], given: Any, place: str = "", context: Any = None) -> Model:
+    """The model's instance, or an error that names the key under `place`. Validators get `context`."""
     try:
-        return model.model_validate(_tidy(model, given, place))
+        return model.model_validate(_tidy(model, given, place), context=context)
     except ValidationError as failure:
         error = failure.errors()[0]
+        if isinstance(cause := error.get("ctx", {}).get("error"), InputError):
+            raise cause from None  # a validator's own, which names its key
         key = _key(place, *(step for step in error["loc"] if isinstance(step, str)))
         message = error["msg"].removeprefix("Input ").removeprefix("Value error, ").rstrip(".")
         message = _REMEDIES.get(error["type"], message.split(", unable to")[0])

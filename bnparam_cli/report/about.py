@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bnparam_cli.experiment.conditions import Condition
 from bnparam_cli.experiment.entries import Entry
+from bnparam_cli.experiment.expert import Expert
 from bnparam_cli.report.page import Page
 from bnparam_cli.report.results import Results
 from bnparam_cli.report.tables import NOTHING, Table, significant
@@ -44,7 +44,8 @@ def add_opening(page: Page, results: Results) -> None:
         else f"Constraints a node, at most: {_plain(results.counts)}",
         f"Repetitions: {config.repetitions}, from seed {config.seed}",
     ]
-    usual, given = Condition().flat(), config.conditions.resolved()
+    usual = Expert().model_dump(mode="json")
+    given = config.model_dump(mode="json", include={"expert", "blank_share"})
     data = (
         config.data.model_dump(mode="json", exclude={"file"} if results.is_large else None)
         if config.data

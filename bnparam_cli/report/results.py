@@ -14,7 +14,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from bnparam_cli.experiment import real_data
 from bnparam_cli.experiment.conditions import Level, shown
-from bnparam_cli.experiment.config import MAX_FITS, Config, View
+from bnparam_cli.experiment.config import Config, View
 from bnparam_cli.experiment.folder import CONFIG, PROVENANCE, RECORDS, load_run
 from bnparam_cli.experiment.metrics import INTERVALS
 from bnparam_cli.formats.text import reading
@@ -57,11 +57,8 @@ class Results:
         self.folder, self.records = folder, run.records
         self.config = config = _checked(Config, run.config, folder / CONFIG)
         self.provenance = _checked(Provenance, run.provenance, folder / PROVENANCE)
-        try:
-            if config.fits > MAX_FITS or not config.constraint_counts:
-                raise InputError(f"this plans no constraint count, or more than {MAX_FITS:,} fits.")
-        except InputError as error:
-            raise InputError(f"{error} {REMEDY}", folder / CONFIG) from None
+        if not config.constraint_counts:
+            raise InputError(f"this plans no constraint count. {REMEDY}", folder / CONFIG)
         self.view = config.report.model_copy(update=view.model_dump(exclude_defaults=True))
         with reading(folder):
             self.algorithms, control = config.viewed(self.view)
@@ -287,6 +284,8 @@ def _checked(model: type[Model], content: Any, path: Path) -> Model:
         return model.model_validate(content)
     except ValidationError as failure:
         error = failure.errors()[0]
+        if isinstance(cause := error.get("ctx", {}).get("error"), InputError):
+            raise InputError(f"{cause} {REMEDY}", path) from None
         fault = f"{'.'.join(map(str, error['loc']))}: {error['msg']}" if error["loc"] else "it has no keys"
         raise InputError(f"this is not as `bnparam run` wrote it ({fault}). {REMEDY}", path) from None
 
