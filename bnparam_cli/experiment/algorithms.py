@@ -25,7 +25,7 @@ class Algorithm:
         return self.method.name if isinstance(self.method, Method) else without_folders(self.entry.name)
 
     def options(self) -> Any:
-        """A plug-in's class for them exists only once it is loaded."""
+        """Checked on each call, not stored: a worker could not unpickle a plug-in's class of options."""
         if isinstance(self.method, Plugin):
             return function_options(self.method.load(), self.method.function, self.entry.options)
         return validate(self.method.options, self.entry.options)

@@ -106,6 +106,7 @@ class Pairs:
     def __init__(
         self, network: Network, groups: Ints, least: float, most: float, within: float | None = None
     ) -> None:
+        # Sorted by group, then by value. Groups lie 3 apart, so no difference up to 1 spans two.
         keys = groups * 3 * _UNITS + _units(network.probabilities)
         self._within, self._sorted = within, np.argsort(keys, kind="stable")
         keys = keys[self._sorted]
@@ -217,6 +218,7 @@ class Influences:
 
 
 def _swapped(fours: Ints, chosen: Mask) -> Ints:
+    """With the two diagonals of each chosen square exchanged, which reverses its inequality."""
     return np.where(chosen[:, None], np.roll(fours, 2, axis=1), fours)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import AfterValidator, Field
@@ -52,29 +52,37 @@ class Expert(Options):
     confidence: Annotated[float, Field(gt=0, le=1)] | None = None
 
 
+class _Source(NamedTuple):
+    family: Family
+    gives_true: bool = True
+    gives_false: bool = True
+
+
 def simulate_statements(
     network: Network, count: int, expert: Expert, rng: np.random.Generator
 ) -> Constraints:
     """Up to `count` statements a node. From equal generators, a smaller set is a prefix of a larger one."""
     structure = network.structure
-    families, suits = _candidate_families(network, expert)
+    sources = _sources(network, expert)
+    families = [source.family for source in sources]
+    gives = np.array([(source.gives_true, source.gives_false) for source in sources])
     first = np.array([family.first for family in families])  # (families, nodes + 1)
     said = np.full((2, count, structure.n_nodes), -1)  # the family and the number of each statement made
-    erred = np.zeros(structure.n_nodes, bool)
+    erred = np.zeros(structure.n_nodes, bool)  # whether each node has a false statement
     statements: list[Statement] = []
-    subjects: list[int] = []
+    subjects: list[int] = []  # each statement's node
     tied = expert.across_nodes or "across_nodes" in expert.kinds
     nonlinear = not {"marginal", "diagnostic", "product_synergy"}.isdisjoint(expert.kinds)
     feasible = network.probabilities  # tables that meet every statement so far
     for turn in range(count):
         false = rng.random(structure.n_nodes) < expert.false_share
         used = (said[0, :turn] == np.arange(len(families))[:, None, None]).sum(axis=1)
-        left = (np.diff(first) - used) * suits[:, false.astype(int)]  # (families, nodes)
+        left = (np.diff(first) - used) * gives[:, false.astype(int)]  # (families, nodes)
         nodes = np.flatnonzero(left.any(axis=0))
         for _ in range(TRIES):
             if not len(nodes):
                 break
-            draws = rng.random((5, len(nodes)))
+            draws = rng.random((5, len(nodes)))  # two pick a candidate, and three give its bounds
             picks = _pick(left[:, nodes], first[:, nodes], said[:, :turn, nodes], draws)
             new = _as_statements(families, picks, false[nodes], draws[2:], expert.confidence)
             suspect = erred | false
@@ -97,39 +105,38 @@ def simulate_statements(
 
 
 @lru_cache(maxsize=4)
-def _candidate_families(network: Network, expert: Expert) -> tuple[list[Family], Mask]:
-    """The families, and whether each gives true and false statements: (families, 2)."""
+def _sources(network: Network, expert: Expert) -> list[_Source]:
+    """The families of candidates for the expert's kinds of statement."""
     structure = network.structure
-    families: list[tuple[Family, bool, bool]] = []
+    sources = []
     if "range" in expert.kinds:
-        families.append(
-            (Ranges(candidates.entries(network), expert.half_width, expert.off_centre), True, True)
-        )
+        sources.append(_Source(Ranges(candidates.entries(network), expert.half_width, expert.off_centre)))
     if "within_row" in expert.kinds:
-        families.append((Pairs(network, structure.row_of_cell, expert.gap, 1), True, True))
+        sources.append(_Source(Pairs(network, structure.row_of_cell, expert.gap, 1)))
     if "across_rows" in expert.kinds:
         columns = structure.node_cells[structure.node_of_cell] + structure.state_of_cell
-        families.append((Pairs(network, columns, expert.gap, 1), True, True))
+        sources.append(_Source(Pairs(network, columns, expert.gap, 1)))
     if "equality" in expert.kinds:
         nodes, within = structure.node_of_cell, expert.within
         if expert.across_nodes:
-            families.append((PairsAcrossNodes(network, -within, within, within), True, False))
+            sources.append(_Source(PairsAcrossNodes(network, -within, within, within), gives_false=False))
         else:
-            families.append((Pairs(network, nodes, 0, within, within), True, False))
+            sources.append(_Source(Pairs(network, nodes, 0, within, within), gives_false=False))
         if expert.false_share:
-            families.append((Pairs(network, nodes, max(expert.gap, within + 1e-6), 1, within), False, True))
+            far_apart = Pairs(network, nodes, max(expert.gap, within + 1e-6), 1, within)
+            sources.append(_Source(far_apart, gives_true=False))
     if "monotone" in expert.kinds:
-        families.append((Influences(network), True, True))
+        sources.append(_Source(Influences(network)))
     for kind, subjects in ("marginal", candidates.rates), ("diagnostic", candidates.diagnoses):
         if kind in expert.kinds:
             found = subjects(structure, family_probabilities(network))
-            families.append((Ranges(found, expert.half_width, expert.off_centre), True, True))
+            sources.append(_Source(Ranges(found, expert.half_width, expert.off_centre)))
     if "across_nodes" in expert.kinds:
-        families.append((PairsAcrossNodes(network, expert.gap, 1), True, True))
+        sources.append(_Source(PairsAcrossNodes(network, expert.gap, 1)))
     for kind, products in ("additive_synergy", False), ("product_synergy", True):
         if kind in expert.kinds:
-            families.append((Synergies(network, expert.gap, products), True, True))
-    return [family for family, _, _ in families], np.array([suits for _, *suits in families])
+            sources.append(_Source(Synergies(network, expert.gap, products)))
+    return sources
 
 
 def _pick(left: Ints, first: Ints, said: Ints, draws: Floats) -> Ints:
@@ -137,6 +144,7 @@ def _pick(left: Ints, first: Ints, said: Ints, draws: Floats) -> Ints:
     nodes, open_so_far = np.arange(left.shape[1]), (left > 0).cumsum(axis=0)
     family = (open_so_far <= draws[0] * open_so_far[-1]).sum(axis=0)
     number = first[family, nodes] + (draws[1] * left[family, nodes]).astype(np.int64)
+    # The number counts the unused candidates, so it moves up by each used one that it passes.
     taken = np.sort(np.where(said[0] == family, said[1], np.iinfo(np.int64).max), axis=0)
     return np.array([family, number + (taken - np.arange(len(taken))[:, None] <= number).sum(axis=0)])
 

@@ -101,7 +101,10 @@ def describe_run(
 
 
 def _upgraded(config: Any) -> Any:
-    """Before a config had `report`, a plug-in's `sweep` and `statements` were options like any other."""
+    """In a config saved with no `report` key, a plug-in's `sweep` and `statements` are its own options.
+
+    They are renamed, so that they are not read as the entry's keys.
+    """
     if isinstance(config, dict) and "report" not in config and isinstance(config.get("algorithms"), list):
         for entry in config["algorithms"]:
             if isinstance(entry, dict) and ":" in str(entry.get("name")):

@@ -49,28 +49,27 @@ class Grid:
 
         place = [*_PLACE, *self.conditions[0], "repetition", "algorithm"]
         taken = {*place, *_OUTCOME, *self.scores, "confusion", *_LAST}
-        options = {key: "option_" * (key in taken) + key for swept in self.swept.values() for key in swept}
+        swept = (key for options in self.swept.values() for key in options)
+        columns = {key: f"option_{key}" if key in taken else key for key in swept}
         rows = []
         for fit in self:
             if outcome := outcomes.get(self.key(fit)):
                 label, levels = self.labels[fit.algorithm], self.conditions[fit.condition].values()
-                names = self.networks[fit.network], *fit[1:3], *levels, fit.repetition, label
+                setting = fit.sample_size, fit.constraint_count, *levels
+                names = self.networks[fit.network], *setting, fit.repetition, label
                 row = dict(zip(place, names, strict=True), status="ok" if outcome.ok else "failed")
-                row |= {options[key]: value for key, value in self.swept.get(label, {}).items()}
+                row |= {columns[key]: value for key, value in self.swept.get(label, {}).items()}
                 rows.append(row | json.loads(outcome.columns))
-        frame, leading = pd.DataFrame(rows), [*place, *options.values(), *_OUTCOME, *self.scores]
+        frame, leading = pd.DataFrame(rows), [*place, *columns.values(), *_OUTCOME, *self.scores]
         further = frame.columns.difference([*leading, *_LAST], sort=False)
         return frame.reindex(columns=[*leading, *further, *_LAST])
 
     def _axes(self) -> tuple:
-        networks, conditions, algorithms = (
-            range(len(each)) for each in (self.networks, self.conditions, self.labels)
-        )
         return (
-            networks,
+            range(len(self.networks)),
             self.sample_sizes,
             self.constraint_counts,
-            conditions,
+            range(len(self.conditions)),
             range(self.repetitions),
-            algorithms,
+            range(len(self.labels)),
         )

@@ -68,12 +68,10 @@ class Plan:
         )
 
     def job(self, pending: Sequence[Fit]) -> Job:
-        scorers = {
-            position: Scorer(subject.network, weights, subject.scored)
-            for position, (subject, (weights, _)) in enumerate(
-                zip(self.subjects, self._weights, strict=False)
-            )
-        }
+        scorers = [
+            Scorer(subject.network, weights, subject.scored)
+            for subject, (weights, _) in self._weights.items()
+        ]
         algorithms = {position: self.algorithms[position] for position in {fit.algorithm for fit in pending}}
         return Job(self.config, self.subjects, scorers, algorithms)
 
@@ -85,21 +83,21 @@ class Plan:
         for holder, key in paths:
             if holder.get(key):
                 holder[key] = without_folders(holder[key])
-        by_entry = {each.entry.position: each for each in self.algorithms}
+        one_of_each_sweep = {each.entry.position: each for each in self.algorithms}
         return resolved | {
             "networks": self.grid.networks,
             "constraint_counts": self._counts,
-            "algorithms": [each.saved() for each in by_entry.values()],
+            "algorithms": [each.saved() for each in one_of_each_sweep.values()],
         }
 
     def provenance(self) -> dict[str, Any]:
         networks = {}
-        for position, subject in enumerate(self.subjects):
+        for subject in self.subjects:
             structure = subject.network.structure
             networks[subject.name] = {
                 "nodes": structure.n_nodes,
                 "parameters": structure.n_cells - structure.n_rows,
-                "exact_weights": not self._weights or self._weights[position][1],
+                "exact_weights": not self._weights or self._weights[subject][1],
                 "digest": _network_digest(subject.network),
             }
         return {
@@ -111,12 +109,16 @@ class Plan:
         }
 
     @cached_property
-    def _weights(self) -> list[tuple[Floats, bool]]:
-        return [
-            parent_probabilities(subject.network, named_rng(self.config.seed, subject.name, "weights"))
+    def _weights(self) -> dict[Subject, tuple[Floats, bool]]:
+        """Each row's true probability, and whether those are exact. Real data has none."""
+        if self.config.data:
+            return {}
+        return {
+            subject: parent_probabilities(
+                subject.network, named_rng(self.config.seed, subject.name, "weights")
+            )
             for subject in self.subjects
-            if not self.config.data
-        ]
+        }
 
     def _input(self, name: str) -> Path:
         self.inputs.append(self._folder / name)

@@ -23,7 +23,7 @@ from bnparam_cli.model.errors import InputError
 
 _LIBRARIES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR", "RAYON")
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in _LIBRARIES} | {"VECLIB_MAXIMUM_THREADS": "1"}
-_POLL_SECONDS = 0.2  # seconds between looks at a silent worker
+_POLL_SECONDS = 0.2  # between checks that a silent worker is alive
 
 
 class WorkerPool:
@@ -38,7 +38,9 @@ class WorkerPool:
     def __reduce__(self) -> tuple:
         return WorkerPool, (self.job, self.time_limit)  # processes stay on their machine
 
-    def perform(self, batch: Sequence[Fit], deliver: Deliver, cancelled: Callable[[], bool] = bool) -> None:
+    def perform(
+        self, batch: Sequence[Fit], deliver: Deliver, cancelled: Callable[[], bool] = lambda: False
+    ) -> None:
         waiting = deque(batch)
         while waiting and not cancelled() and (worker := self._spawn()):
             worker.send(pickle.dumps(waiting))

@@ -95,6 +95,7 @@ def interruptible() -> Iterator[None]:
         raise KeyboardInterrupt
 
     def repeat(lost: Any) -> None:
+        """Interrupt again in a moment, when the code that swallowed the first has returned."""
         if lost.exc_type is KeyboardInterrupt:
             Timer(0.01, _thread.interrupt_main).start()
         else:

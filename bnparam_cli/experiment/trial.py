@@ -54,7 +54,7 @@ class Job:
 
     config: Config
     subjects: tuple[Subject, ...]
-    scorers: dict[int, Scorer]  # by network, unless the data are real
+    scorers: list[Scorer]  # one for each network, unless the data are real
     algorithms: dict[int, Algorithm]  # those with fits to do
 
 
@@ -83,10 +83,10 @@ event.register("numba:compiler_lock", _compilations)
 class TrialRunner:
     """Performs a job's fits. Consecutive ones share their cases and statements, and nothing else.
 
-    `on_clock` hears when an estimator starts (True) and when it returns (False).
+    `on_clock` is called with True when an estimator starts, and with False when it returns.
     """
 
-    def __init__(self, job: Job, on_clock: Callable[[bool], object] = bool) -> None:
+    def __init__(self, job: Job, on_clock: Callable[[bool], object] = lambda running: None) -> None:
         stop_interpreting()
         self._job, self._config, self._on_clock = job, job.config, on_clock
         self._sample, self._statements = lru_cache(1)(self._draw_sample), lru_cache(1)(self._simulate)
@@ -107,7 +107,7 @@ class TrialRunner:
         stated = self._statements(fit.network, fit.repetition, fit.constraint_count, condition.expert)
         uses_statements = self._job.algorithms[fit.algorithm].entry.uses_statements
         shown = stated if uses_statements else Constraints.none(structure.n_cells)
-        self._method(fit.algorithm)
+        self._method(fit.algorithm)  # loaded now, so that its imports do not count below
         before = len(sys.modules), _compilations.count
         estimate, seconds = self._timed(fit.algorithm, drawn, shown)
         if (len(sys.modules), _compilations.count) != before:  # an import or a compilation was timed too
@@ -148,9 +148,9 @@ class TrialRunner:
     def _load(self, position: int) -> tuple[Method, Any]:
         algorithm = self._job.algorithms[position]
         method, estimator = algorithm.method, algorithm.method.load()
-        return method if isinstance(method, Method) else own_method(
-            algorithm.name, estimator
-        ), algorithm.options()
+        if not isinstance(method, Method):
+            method = own_method(algorithm.name, estimator)
+        return method, algorithm.options()
 
     def _draw_sample(self, network: int, repetition: int, size: int, blank_share: float) -> Sample:
         config, subject = self._config, self._job.subjects[network]
@@ -189,7 +189,8 @@ def warm_up(job: Job) -> None:
     if any(each.blank_share for each in conditions):
         cases = blanked(cases, 0.1, rng)
     problem = pose(network.structure, cases, stated)
-    for algorithm in {each.entry.position: each for each in job.algorithms.values()}.values():
+    one_of_each_sweep = {each.entry.position: each for each in job.algorithms.values()}
+    for algorithm in one_of_each_sweep.values():
         if isinstance(algorithm.method, Method):
             with suppress(Exception):  # the fits themselves will record it
                 learn(problem, algorithm.method, algorithm.options(), 0)

@@ -27,8 +27,8 @@ def _add_accuracy(page: Page, results: Results) -> None:
         (
             network,
             [
-                [*stub, label, *(fixed(100 * value, 2) for value in means[n, s, a])]
-                for s, stub in enumerate(zip(*stubs.values(), strict=True))
+                [*results.setting_cells(s), label, *(fixed(100 * value, 2) for value in means[n, s, a])]
+                for s in range(len(results.settings))
                 for a, label in enumerate(results.labels)
             ],
         )
@@ -42,14 +42,16 @@ def _add_accuracy(page: Page, results: Results) -> None:
 
 
 def _add_confusion(page: Page, results: Results) -> None:
-    matrices, stubs = results.objects("confusion", dict[str, int]), results.setting_columns
+    matrices = results.objects("confusion", dict[str, int])
     named = dict.fromkeys(name for matrix in matrices.flat for row in matrix.values() for name in row)
     verdicts, panels, records = [*(name for name in named if name != UNDECIDED), UNDECIDED], [], []
     for (n, network), s in product(enumerate(results.networks), range(len(results.settings))):
         rows = []
         for a, label in enumerate(results.labels):
             fits = matrices[n, s, a][results.ok[n, s, a]]
-            for true in results.class_metrics if len(fits) else ():
+            if not len(fits):
+                continue
+            for true in results.class_metrics:
                 totals: Counter[str] = Counter()
                 for matrix in fits:
                     totals.update(matrix.get(true, {}))
@@ -59,9 +61,8 @@ def _add_confusion(page: Page, results: Results) -> None:
                 records += [
                     (network, *results.place(s).values(), label, true, *pair) for pair in cases.items()
                 ]
-        place = [f"{name}={column[s]}" for name, column in stubs.items()]
         if rows:
-            panels.append((", ".join([network, *place]), rows))
+            panels.append((f"{network}, {results.setting_title(s)}", rows))
     caption = (
         "Confusion matrices: the mean number of held-out cases with each diagnosis, correct ones in bold."
     )

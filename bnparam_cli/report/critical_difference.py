@@ -6,12 +6,12 @@ import numpy as np
 
 from bnparam_cli.model.arrays import Floats
 from bnparam_cli.report.page import Page
-from bnparam_cli.report.plots import LETTER, colours, short
+from bnparam_cli.report.plots import LETTER, LINE, colours, short
 from bnparam_cli.report.results import Results
 from bnparam_cli.report.statistics import critical_difference
 
 _SCALE = 4.0  # inches for the axis of ranks
-_LINE, _BAR, _HEAD = 0.17, 0.07, 0.85  # inches for a label, for a bar, and above the axis
+_BAR, _HEAD = 0.07, 0.85  # inches for a bar, and above the axis
 
 
 def draw(page: Page, results: Results, ranks: dict[str, Floats], blocks: int) -> None:
@@ -20,7 +20,7 @@ def draw(page: Page, results: Results, ranks: dict[str, Floats], blocks: int) ->
     orders = {metric: np.argsort(each)[: np.isfinite(each).sum()] for metric, each in ranks.items()}
     widths = {metric: critical_difference(len(order), blocks) for metric, order in orders.items()}
     bars = {metric: cliques(ranks[metric][order], widths[metric]) for metric, order in orders.items()}
-    heights = [_HEAD + _BAR * len(bars[m]) + _LINE * (len(orders[m]) / 2 + 2) for m in ranks]
+    heights = [_HEAD + _BAR * len(bars[m]) + LINE * (len(orders[m]) / 2 + 2) for m in ranks]
     side = 0.85 + LETTER * max(map(len, labels))
     caption = (
         f"Average ranks over {blocks} {results.block_name}; the best is on the left. A bar joins algorithms "
@@ -39,7 +39,7 @@ def draw(page: Page, results: Results, ranks: dict[str, Floats], blocks: int) ->
                 )
             for at, (algorithm, x) in enumerate(zip(order, places, strict=True)):
                 left = at < len(order) / 2
-                row = y + _BAR * len(bars[metric]) + _LINE * (1 + (at if left else len(order) - 1 - at))
+                row = y + _BAR * len(bars[metric]) + LINE * (1 + (at if left else len(order) - 1 - at))
                 end = -0.15 if left else _SCALE + 0.15
                 axes.plot([x, x, end], [y, row, row], color=colours(results)[algorithm], lw=1)
                 text = f" {labels[algorithm]}, {ranks[metric][algorithm]:.2f} "

@@ -15,7 +15,7 @@ from bnparam_cli.report.ranks import LEGEND, Ranking
 from bnparam_cli.report.tables import NOTHING, Table
 
 
-class Digest(NamedTuple):
+class Overview(NamedTuple):
     """What the index needs of a run."""
 
     title: str
@@ -34,10 +34,12 @@ def check_index(folder: Path) -> None:
         )
 
 
-def write_index(folder: Path, runs: dict[str, Digest]) -> str:
+def write_index(folder: Path, runs: dict[str, Overview]) -> str:
     page = Page(folder, "Runs")
     page.links((name, f"{name}/{REPORT}", f"{run.title}. {run.progress}.") for name, run in runs.items())
-    ranked = {name + " (unfinished)" * (not run.finished): run for name, run in runs.items() if run.rankings}
+    ranked = {
+        name if run.finished else f"{name} (unfinished)": run for name, run in runs.items() if run.rankings
+    }
     if ranked:
         page.heading("Average ranks")
         page.text(
@@ -63,9 +65,9 @@ def write_index(folder: Path, runs: dict[str, Digest]) -> str:
     return page.save()
 
 
-def _alike(runs: dict[str, Digest]) -> list[dict[str, Digest]]:
+def _alike(runs: dict[str, Overview]) -> list[dict[str, Overview]]:
     """The groups of runs that share most of their algorithms, or all runs if no two do."""
-    groups: dict[frozenset[str], dict[str, Digest]] = {}
+    groups: dict[frozenset[str], dict[str, Overview]] = {}
     for name, run in runs.items():
         own = frozenset(run.labels)
         like = next((labels for labels in groups if 2 * len(own & labels) > len(own | labels)), own)
@@ -73,7 +75,7 @@ def _alike(runs: dict[str, Digest]) -> list[dict[str, Digest]]:
     return [group for group in groups.values() if len(group) > 1] or [runs]
 
 
-def _side_by_side(runs: dict[str, Digest], metric: str) -> Table:
+def _side_by_side(runs: dict[str, Overview], metric: str) -> Table:
     runs = {name: run for name, run in runs.items() if metric in run.rankings}
     cells: dict[str, dict[str, str]] = defaultdict(dict)
     ranks = defaultdict(list)

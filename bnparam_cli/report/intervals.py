@@ -1,7 +1,6 @@
 """How often the algorithms' 90% intervals hold the truth, and how wide they are."""
 
 import numpy as np
-import pandas as pd
 
 from bnparam_cli.experiment.metrics import INTERVALS
 from bnparam_cli.report.page import Page
@@ -19,8 +18,8 @@ def add(page: Page, results: Results) -> None:
         return
     stubs, overall = results.setting_columns, mean(np.moveaxis(means, 0, -1))
     rows = [
-        [*stub, results.labels[a], *(fixed(value, 3) for value in overall[s, a])]
-        for s, stub in enumerate(zip(*stubs.values(), strict=True))
+        [*results.setting_cells(s), results.labels[a], *(fixed(value, 3) for value in overall[s, a])]
+        for s in range(len(results.settings))
         for a in having
     ]
     caption = (
@@ -31,4 +30,4 @@ def add(page: Page, results: Results) -> None:
     data = results.index(("algorithm", [results.labels[a] for a in having]))
     data[list(INTERVALS)] = means[:, :, having].reshape(-1, len(INTERVALS))
     page.heading("Intervals")
-    page.tables("intervals", [table], pd.DataFrame(data))
+    page.tables("intervals", [table], data)

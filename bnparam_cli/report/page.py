@@ -21,18 +21,9 @@ MARK = "<!-- Written by `bnparam report`, which replaces this file. -->"
 # Every name that a report may write. It removes those that it no longer has, and touches no other file.
 _TABLES = (
     *MEASURES,
-    *("summary", "classes", "confusion", "ranks", "rank-tests", "paired", "paired-settings", "pooled"),
-    *(
-        "published",
-        "agreement",
-        "readings",
-        "verdicts",
-        "checks",
-        "control",
-        "intervals",
-        "times",
-        "dependence",
-    ),
+    *("summary", "classes", "confusion", "intervals", "checks"),
+    *("ranks", "rank-tests", "control", "paired", "paired-settings", "pooled"),
+    *("published", "agreement", "times", "readings", "verdicts", "dependence"),
 )
 _PLOTS = (*MEASURES, "accuracy-time", "box", "critical-difference")
 _FILES = {f"table-{name}.{kind}" for name in _TABLES for kind in ("csv", "tex")} | {
@@ -56,7 +47,8 @@ class Page:
 
     def text(self, text: str, bold: bool = False, summary: bool = False) -> None:
         self._parts.append(f"**{markdown_text(text)}**" if bold else markdown_text(text.strip()))
-        self._summary += [printable(text)] * summary
+        if summary:
+            self._summary.append(printable(text))
 
     def bullets(self, items: Iterable[str]) -> None:
         self._parts.append("\n".join(f"- {markdown_text(item)}" for item in items))
@@ -76,7 +68,8 @@ class Page:
         """Tables that share a LaTeX file, and their figures as CSV."""
         for table in tables:
             self.show(table, summary)
-        labels = [f"{self._label}:{name}" + f"-{at + 1}" * bool(at) for at in range(len(tables))]
+        first = f"{self._label}:{name}"
+        labels = [first, *(f"{first}-{number}" for number in range(2, len(tables) + 1))]
         self._writers[f"table-{name}.tex"] = partial(_write, "\n".join(map(Table.latex, tables, labels)))
         self._parts.append(f"Files: `{self._csv(name, data)}`, `table-{name}.tex`")
 

@@ -29,10 +29,12 @@ def add(page: Page, results: Results, rankings: dict[str, Ranking]) -> None:
         if entry.method is None:
             plugins.setdefault(entry.position, []).append(at)
     candidates = list(plugins.values()) or [list(range(len(results.labels)))]
-    reference_name = (
-        "each plug-in, at its best value if it is swept" if plugins else "the best-ranked algorithm"
-    )
-    reference_name = reference_name if results.control is None else "the control"
+    if results.control is not None:
+        reference_name = "the control"
+    elif plugins:
+        reference_name = "each plug-in, at its best value if it is swept"
+    else:
+        reference_name = "the best-ranked algorithm"
     tables, overall, settings = [], [], []
     for metric in results.metrics:
         ranks = np.nan_to_num(rankings[metric].ranks, nan=np.inf) if metric in rankings else None

@@ -27,6 +27,8 @@ _TITLE_LETTERS = 24  # in a line above a panel
 _COLUMNS = 4  # panels in a row
 _LONGEST_LABEL = 32
 LETTER = 0.072  # inches, on average
+LINE = 0.17  # inches for a line of text
+_GUTTER = 0.55  # inches between columns of panels
 
 
 class _Sheet(NamedTuple):
@@ -42,15 +44,12 @@ class _Sheet(NamedTuple):
 
     @property
     def inches(self) -> tuple[float, float]:
-        return self.margin - 0.4 + self.columns * (self.width + 0.55) + self.legend, self.rows * (
-            self.height + self.gap
-        )
+        width = self.margin - 0.4 + self.columns * (self.width + _GUTTER) + self.legend
+        return width, self.rows * (self.height + self.gap)
 
     def axes(self, figure: Any, row: int, column: int) -> Any:
-        left, bottom = (
-            self.margin + column * (self.width + 0.55),
-            0.5 + (self.rows - 1 - row) * (self.height + self.gap),
-        )
+        left = self.margin + column * (self.width + _GUTTER)
+        bottom = 0.5 + (self.rows - 1 - row) * (self.height + self.gap)
         return figure.add_axes(np.divide([left, bottom, self.width, self.height], self.inches * 2))
 
 
@@ -69,7 +68,7 @@ def curves(
     if not results.x_axes:
         _dots(page, results, metric, caption, networks, values[:, 0])
     for at, axis in enumerate(results.x_axes if metric == results.chief_metric else results.x_axes[:1]):
-        name = metric + ("-by-" + re.sub("[^A-Za-z0-9]", "_", axis)) * bool(at)
+        name = f"{metric}-by-{re.sub('[^A-Za-z0-9]', '_', axis)}" if at else metric
         _curves(page, results, name, metric, caption, axis, along(results, axis, networks, values))
 
 
@@ -83,10 +82,12 @@ def _curves(
     rows = list(product(even_parts(range(drawn), _COLUMNS), groups))
     columns, titles = len(rows[0][0]), [wrap(title, _TITLE_LETTERS) for title in lines.panels[:drawn]]
     width, height = (4.2, 2.9) if columns == 1 else (1.85, 2.2)
-    legend, gap = 0.65 + LETTER * max(map(len, labels)), 0.63 + 0.17 * max(map(len, titles))
+    legend, gap = 0.65 + LETTER * max(map(len, labels)), 0.63 + LINE * max(map(len, titles))
     sheet = _Sheet(len(rows), columns, width, height, legend, gap=gap)
-    caption += " Grey lines are the algorithms of the other rows." * (len(groups) > 1)
-    caption += f" The first {drawn} of {len(lines.panels)} panels." * (drawn < len(lines.panels))
+    if len(groups) > 1:
+        caption += " Grey lines are the algorithms of the other rows."
+    if drawn < len(lines.panels):
+        caption += f" The first {drawn} of {len(lines.panels)} panels."
     with page.plot(name, caption, sheet.inches) as figure:
         for row, (panels, group) in enumerate(rows):
             for column, panel in enumerate(panels):
@@ -95,7 +96,7 @@ def _curves(
                 own = {at: styles[lines.algorithms[at]] for at in group}
                 handles = _lines(axes, _scale_x(axes, lines.x), lines.values[panel], own)
                 axes.set_title("\n".join(map(plot_text, titles[panel])), y=1)
-                _name_axes(axes, sheet, short(results.axis_name(axis)), measure.axis * (column == 0))
+                _name_axes(axes, sheet, short(results.axis_name(axis)), "" if column else measure.axis)
             axes.legend(handles, [labels[at] for at in group], loc="center left", bbox_to_anchor=(1.02, 0.5))
 
 
@@ -113,7 +114,7 @@ def _styles(results: Results) -> list[dict[str, str]]:
 def accuracy_against_time(page: Page, results: Results, times: Floats, ranks: dict[str, Floats]) -> None:
     """times, and each metric's ranks: (algorithms,), with NaN for one that is left out."""
     labels, own = results.labels, np.array(colours(results))
-    sheet = _Sheet(1, len(ranks), 3.1, max(2.6, 0.17 * len(labels)))
+    sheet = _Sheet(1, len(ranks), 3.1, max(2.6, LINE * len(labels)))
     caption = (
         "Average rank against time, which is the geometric mean over networks and settings. "
         "Filled points are the algorithms that no faster one outranks."
@@ -134,7 +135,7 @@ def accuracy_against_time(page: Page, results: Results, times: Floats, ranks: di
             up = (y - limits[1, 0]) / (limits[1, 1] - limits[1, 0])
             _label_points(axes, sheet, np.column_stack([across, up]), [short(labels[at]) for at in drawn])
             axes.set_title(metric, y=1)
-            _name_axes(axes, sheet, "Time (ms)", "Average rank" * (column == 0))
+            _name_axes(axes, sheet, "Time (ms)", "" if column else "Average rank")
 
 
 def boxes(page: Page, results: Results, values: Floats, axis: str, title: str) -> None:
@@ -166,7 +167,7 @@ def _dots(page: Page, results: Results, name: str, caption: str, networks: list[
     labels, drawn = list(map(short, results.labels)), len(dots)
     rows, y = even_parts(range(drawn), _COLUMNS), np.arange(len(labels))
     margin = 0.3 + LETTER * max(map(len, labels))
-    sheet = _Sheet(len(rows), len(rows[0]), 2.4, 0.3 + 0.17 * len(labels), 0.1, margin)
+    sheet = _Sheet(len(rows), len(rows[0]), 2.4, 0.3 + LINE * len(labels), 0.1, margin)
     with page.plot(name, caption, sheet.inches) as figure:
         for row, panels in enumerate(rows):
             for column, panel in enumerate(panels):
@@ -209,9 +210,11 @@ def _scale_x(axes: Any, x: list[Any]) -> Floats:
     if any(isinstance(each, str) or not np.isfinite(each) for each in x):
         axes.set_xticks(range(len(x)), [short(shown(each)) for each in x], size=7)
         return np.arange(len(x), dtype=float)
-    spread = x[0] >= 0 and x[-1] > 10 * (x[0] or x[1])
-    if spread:
-        axes.set_xscale("log") if x[0] else axes.set_xscale("symlog", linthresh=x[1], linscale=0.4)
+    spread = x[0] >= 0 and x[-1] > 10 * (x[0] or x[1])  # over more than a power of ten
+    if spread and x[0]:
+        axes.set_xscale("log")
+    elif spread:
+        axes.set_xscale("symlog", linthresh=x[1], linscale=0.4)
     if len(x) <= 5 or (spread and not x[0]):
         _ticks(axes.xaxis, x[:: 1 + (len(x) - 1) // 6])
     elif spread:

@@ -53,7 +53,8 @@ def add(page: Page, results: Results) -> None:
             for scope, (ratio, won) in compare(results, values[:, :, rivals], values[:, :, at]).items():
                 value, lower, upper = bounds = [float(part.item()) for part in ratio]
                 cell = with_bounds(value, lower, upper, 3 if results.config.data else 2)
-                cell += f", wins {won}" * results.is_large
+                if results.is_large:
+                    cell += f", wins {won}"
                 rows.setdefault(scope, [scope]).append(cell)
                 records.append((*place.values(), scope, metric, results.labels[at], *bounds, won))
         varying = [f"{name}={value}" for name, value in place.items() if len(results.axes[name]) > 1]
@@ -71,7 +72,8 @@ def add(page: Page, results: Results) -> None:
     )
     header = ["", *(f"{metric} ({results.labels[at]})" for metric, at in own.items())]
     columns = [*list(results.axes)[1:], "network", "metric", "algorithm", "ratio", "lower", "upper", "wins"]
-    page.tables("pooled", [Table(caption, header, panels)], pd.DataFrame(records, columns=columns), True)
+    data = pd.DataFrame(records, columns=columns)
+    page.tables("pooled", [Table(caption, header, panels)], data, summary=True)
 
 
 def _informed(results: Results, ours: list[int]) -> int:

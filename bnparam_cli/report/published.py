@@ -80,7 +80,7 @@ def add(page: Page, results: Results, matches: list[Match]) -> None:
 def on_grid(results: Results, matches: list[Match], metric: str) -> Floats:
     """One table's figures, for the first algorithm of each name: (networks, settings, algorithms)."""
     figures = np.full(results.shape[:3], np.nan)
-    if metric != "seconds":  # another machine's
+    if metric != "seconds":  # published times are from another machine
         for each in _largest_source(each for each in matches if each.metric == metric):
             figures[each.network, each.setting, results.named(each.figure.algorithm)[0]] = each.figure.mean
     return figures
@@ -106,7 +106,7 @@ def _times(results: Results, matches: list[Match]) -> tuple[list[Table], pd.Data
                     (results.networks[n], *results.place(s).values(), results.labels[each.algorithm], *ratios)
                 )
         rows[results.networks[n]].append(
-            [*(column[s] for column in stubs.values()), *(cells.get(a, NOTHING) for a in algorithms)]
+            [*results.setting_cells(s), *(cells.get(a, NOTHING) for a in algorithms)]
         )
     caption = (
         f"Time as a multiple of that of {results.labels[unit]}: in {source(matches[0].figure)} / in this run."
@@ -140,7 +140,7 @@ def _cells(results: Results, matches: list[Match]) -> Table:
             for each in within
         }
         rows = [
-            [*(column[s] for column in stubs.values()), *(cells.get((s, a), NOTHING) for a in algorithms)]
+            [*results.setting_cells(s), *(cells.get((s, a), NOTHING) for a in algorithms)]
             for s in sorted({each.setting for each in within})
         ]
         panels.append((results.networks[n], rows))
@@ -172,7 +172,8 @@ def _agreement(results: Results, matches: list[Match]) -> tuple[list[Table], pd.
 
 def _disagreement(results: Results, matches: list[Match]) -> str:
     """The worst case of one cell that two tables give differently."""
-    cells = grouped((each for each in matches if each.figure.mean > 0), lambda each: each[1:5])
+    positive = (each for each in matches if each.figure.mean > 0)
+    cells = grouped(positive, lambda each: (each.metric, each.network, each.setting, each.algorithm))
     ordered = [sorted(within, key=lambda each: each.figure.mean) for within in cells.values()]
     spans = [(within[0], within[-1]) for within in ordered if within[0].figure.mean < within[-1].figure.mean]
     if not spans:
@@ -193,15 +194,8 @@ def _rates(results: Results, matches: list[Match]) -> Table:
         for each in sorted(within, key=lambda each: each.setting):
             scale = 100 if each.metric.startswith("accuracy") else 1
             figures = each.figure.mean, each.ours, each.ours - each.figure.mean
-            leading = [column[each.setting] for column in stubs.values()]
-            rows.append(
-                [
-                    *leading,
-                    results.labels[each.algorithm],
-                    each.metric,
-                    *(fixed(scale * x, 2) for x in figures),
-                ]
-            )
+            leading = *results.setting_cells(each.setting), results.labels[each.algorithm], each.metric
+            rows.append([*leading, *(fixed(scale * x, 2) for x in figures)])
         panels.append((results.networks[n], rows))
     header = [*stubs, "Algorithm", "Metric", "Published", "Ours", "Difference"]
     return Table("Published figures and our means. Accuracy is in per cent.", header, panels, len(stubs) + 2)

@@ -39,7 +39,7 @@ class Ranking(NamedTuple):
 
     @property
     def testable(self) -> bool:
-        """Whether even the same order in every block would be significant."""
+        """Whether there are enough blocks: the least p-value that they allow, corrected, is significant."""
         return comb(int(np.isfinite(self.ranks).sum()), 2) * 2.0 ** (1 - self.blocks) < LEVEL
 
     def cell(self, at: int) -> str:
@@ -82,16 +82,8 @@ def add(page: Page, results: Results, rankings: dict[str, Ranking]) -> None:
     labels, blocks = results.labels, next(iter(rankings.values())).blocks
     times = 1000 * np.exp(mean(logarithm(mean(results["seconds"])).reshape(-1, len(labels)).T))
     page.heading("Ranks")
-    units, large = results.block_name, results.is_large
-    page.text(
-        (f"In each of the {units}" if large else "In each block, which is one repetition on one network")
-        + ", algorithms are ranked by their "
-        + ("mean accuracy, or geometric mean log loss," if "accuracy" in rankings else "geometric mean loss")
-        + " over the settings; one with a failed fit comes last. Significance is at 5% in Wilcoxon's "
-        "signed-rank test, with Holm's correction for all pairs."
-        + " The tests speak of these networks, not of networks in general."
-        * (not large)
-    )
+    units = results.block_name
+    page.text(_how_ranked(results))
     order = np.argsort(mean(np.column_stack([each.ranks for each in rankings.values()])), kind="stable")
     rows = [
         [labels[at], *(each.cell(at) for each in rankings.values()), significant(times[at])] for at in order
@@ -100,7 +92,8 @@ def add(page: Page, results: Results, rankings: dict[str, Ranking]) -> None:
     caption = f"Average ranks over {blocks} {units}. {LEGEND}"
     if not all(each.testable for each in rankings.values()):
         caption = f"Average ranks over {blocks} {units}, too few for a test of pairs. The best is in bold."
-    caption += f" {ONE_POSTERIOR}" * bool(other_summary(results, results.metrics[0]))
+    if other_summary(results, results.metrics[0]):
+        caption += f" {ONE_POSTERIOR}"
     ranks = {metric: each.ranks for metric, each in rankings.items()}
     page.tables(
         "ranks",
@@ -120,6 +113,22 @@ def add(page: Page, results: Results, rankings: dict[str, Ranking]) -> None:
         plots.accuracy_against_time(page, results, times, ranks)
     if results.control is not None:
         _add_control(page, results, rankings, results.control)
+
+
+def _how_ranked(results: Results) -> str:
+    if results.is_large:
+        block, limit = f"each of the {results.block_name}", ""
+    else:
+        block = "each block, which is one repetition on one network"
+        limit = " The tests speak of these networks, not of networks in general."
+    score = "geometric mean loss"
+    if "accuracy" in results.metrics:
+        score = "mean accuracy, or geometric mean log loss,"
+    return (
+        f"In {block}, algorithms are ranked by their {score} over the settings; one with a failed fit comes "
+        "last. Significance is at 5% in Wilcoxon's signed-rank test, with Holm's correction for all pairs."
+        + limit
+    )
 
 
 def _add_control(page: Page, results: Results, rankings: dict[str, Ranking], control: int) -> None:

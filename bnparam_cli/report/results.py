@@ -207,6 +207,12 @@ class Results:
         places = [self.place(at) for at in range(len(self.settings))]
         return {headings.get(name, name): [shown(place[name]) for place in places] for name in varying}
 
+    def setting_cells(self, setting: int) -> list[str]:
+        return [column[setting] for column in self.setting_columns.values()]
+
+    def setting_title(self, setting: int) -> str:
+        return ", ".join(f"{name}={column[setting]}" for name, column in self.setting_columns.items())
+
     @property
     def scopes(self) -> list[tuple[str, slice]]:
         """Each network, and then all together."""
@@ -261,7 +267,7 @@ class Results:
             raise InputError(
                 f"{cell} {fault}. {REMEDY}",
                 self.folder / RECORDS,
-                int(self.records.index[rows[0]]) + 2,
+                int(self.records.index[rows[0]]) + 2,  # lines count from 1, and the first is the header
                 column,
             )
 

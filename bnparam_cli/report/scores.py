@@ -61,7 +61,8 @@ def _plot(page: Page, results: Results, metric: str, interval: Interval, publish
         value = _overall(results, metric)[1].value
         networks, published = ["All networks"], np.full_like(value, np.nan)
         interval, caption = Interval(value, published, published), f"{measure.title}: the table's means."
-    caption += " Hollow markers are the published figures." * bool(np.isfinite(published).any())
+    if np.isfinite(published).any():
+        caption += " Hollow markers are the published figures."
     values = np.stack([*interval, published], axis=-1) * measure.scale
     plots.curves(page, results, metric, caption, networks, values)
 
@@ -103,23 +104,24 @@ def _over_networks(results: Results, metric: str) -> Table:
 
     def cell(at: tuple[int, int]) -> str:
         value, lower, upper = bounds[at]
-        text = with_bounds(value, lower, upper, places[at]) + f" ({failed[at]} failed)" * bool(failed[at])
+        text = with_bounds(value, lower, upper, places[at])
+        if failed[at]:
+            text += f" ({failed[at]} failed)"
         return _marked(text, best[at], near[at])
 
-    stubs, settings = results.setting_columns, range(len(results.settings))
-    header = [", ".join(f"{name}={column[s]}" for name, column in stubs.items()) for s in settings]
+    settings = range(len(results.settings))
+    header = map(results.setting_title, settings)
     rows = [[label, *(cell((s, a)) for s in settings)] for a, label in enumerate(results.labels)]
-    caption = f"{measure.title}: {_averaged(results, metric)}." + _MARKS * (len(rows) > 1)
+    caption = f"{measure.title}: {_averaged(results, metric)}."
+    if len(rows) > 1:
+        caption += _MARKS
     return Table(caption + _remarks(results, metric), ["Algorithm", *header], [("", rows)])
 
 
 def _by_network(results: Results, metric: str) -> Table:
     measure, stubs = MEASURES[metric], results.setting_columns
-    values, failed, planned = (
-        results[metric] * measure.scale,
-        results.failed.sum(-1),
-        results.config.repetitions,
-    )
+    values = results[metric] * measure.scale
+    failed, planned = results.failed.sum(-1), results.config.repetitions
     means, deviations, done = mean(values), deviation(values), repetitions(values)
     rivals = minimax.paper_algorithms(results) or list(range(len(results.labels)))
     beside = [at for at in range(len(results.labels)) if at not in rivals]
@@ -138,8 +140,8 @@ def _by_network(results: Results, metric: str) -> Table:
         (
             results.network_title(network, metric),
             [
-                [*stub, *(cell((n, s, a)) for a in rivals + beside)]
-                for s, stub in enumerate(zip(*stubs.values(), strict=True))
+                [*results.setting_cells(s), *(cell((n, s, a)) for a in rivals + beside)]
+                for s in range(len(results.settings))
             ],
         )
         for n, network in enumerate(results.networks)

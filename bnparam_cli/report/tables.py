@@ -90,13 +90,18 @@ class Table:
 
         def kind(at: int) -> str:
             prose = any(len(row[at]) > _PROSE for row in lines if not isinstance(row, str))
-            return "|" * (at == self.beside) + ("r" if self._is_right(at) else "p{6cm}" if prose else "l")
+            letter = "r" if self._is_right(at) else "p{6cm}" if prose else "l"
+            return f"|{letter}" if at == self.beside else letter
 
-        caption = self.caption if label else re.split(r"(?<=\.) ", self.caption)[0] + " Continued."
+        if label:
+            caption = rf"\caption{{{_latex(self.caption)}}}\label{{{label}}}"
+        else:
+            first_sentence = re.split(r"(?<=\.) ", self.caption)[0]
+            caption = rf"\caption{{{_latex(first_sentence)} Continued.}}"
         return "\n".join(
             [
                 r"\begin{table*}[htbp]\centering",
-                rf"\caption{{{_latex(caption)}}}" + rf"\label{{{label}}}" * bool(label) + r"\smallskip",
+                caption + r"\smallskip",
                 r"\begin{adjustbox}{max width=\textwidth, max totalheight=0.85\textheight}",
                 rf"\begin{{tabular}}{{{''.join(map(kind, columns))}}}",
                 r"\toprule",
@@ -144,9 +149,9 @@ def p_value(value: float) -> str:
 
 
 def _styled(cell: str, escape: Callable[[str], str], bold: str, underlined: str) -> str:
-    return (bold if isinstance(cell, Bold) else underlined if isinstance(cell, Underlined) else "{}").format(
-        escape(cell)
-    )
+    if isinstance(cell, Bold):
+        return bold.format(escape(cell))
+    return underlined.format(escape(cell)) if isinstance(cell, Underlined) else escape(cell)
 
 
 def _latex(text: str) -> str:

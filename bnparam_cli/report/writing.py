@@ -7,7 +7,7 @@ from bnparam_cli.experiment.config import View
 from bnparam_cli.experiment.folder import CONFIG, PROVENANCE, RECORDS, is_run
 from bnparam_cli.model.errors import InputError
 from bnparam_cli.report import about, classes, intervals, paired, pooled, published, ranks, scores
-from bnparam_cli.report.index import Digest, check_index, write_index
+from bnparam_cli.report.index import Overview, check_index, write_index
 from bnparam_cli.report.page import Page
 from bnparam_cli.report.papers import bearing, lawn, minimax, readings
 from bnparam_cli.report.results import Results
@@ -24,7 +24,7 @@ def write_report(
     if _holds_run(folder):
         return _write_run(folder, view)[1]
     written = {name: _write_run(path, view) for name, path in _runs_in(folder).items()}
-    index = write_index(folder, {name: digest for name, (digest, _) in written.items()})
+    index = write_index(folder, {name: overview for name, (overview, _) in written.items()})
     return "\n\n\n".join([*(summary for _, summary in written.values()), index])
 
 
@@ -35,7 +35,7 @@ def write_index_only(folder: Path) -> str:
             "this is one run, and an index is of several. Give the folder that holds them.", folder
         )
     return write_index(
-        folder, {name: _digest(Results(path, View())) for name, path in _runs_in(folder).items()}
+        folder, {name: _overview(Results(path, View())) for name, path in _runs_in(folder).items()}
     )
 
 
@@ -52,8 +52,8 @@ def _runs_in(folder: Path) -> dict[str, Path]:
     return {path.relative_to(folder).as_posix(): path for path in inside}
 
 
-def _digest(results: Results) -> Digest:
-    return Digest(results.title, results.progress, results.finished, results.labels, ranks.rank(results))
+def _overview(results: Results) -> Overview:
+    return Overview(results.title, results.progress, results.finished, results.labels, ranks.rank(results))
 
 
 def _holds_run(folder: Path) -> bool:
@@ -61,9 +61,9 @@ def _holds_run(folder: Path) -> bool:
     return is_run(folder) or sum((folder / name).is_file() for name in (RECORDS, CONFIG, PROVENANCE)) > 1
 
 
-def _write_run(folder: Path, view: View) -> tuple[Digest, str]:
+def _write_run(folder: Path, view: View) -> tuple[Overview, str]:
     results = Results(folder, view)
-    page, digest = Page(folder, results.title), _digest(results)
+    page, overview = Page(folder, results.title), _overview(results)
     about.add_opening(page, results)
     if results.ok.any():
         matches = published.match(results)
@@ -80,8 +80,8 @@ def _write_run(folder: Path, view: View) -> tuple[Digest, str]:
                 lawn.add(page, results)
             case "bearing":
                 bearing.add(page, results, matches)
-        ranks.add(page, results, digest.rankings)
-        paired.add(page, results, digest.rankings)
+        ranks.add(page, results, overview.rankings)
+        paired.add(page, results, overview.rankings)
     about.add_checks(page, results)
     about.add_setup(page, results)
-    return digest, page.save()
+    return overview, page.save()

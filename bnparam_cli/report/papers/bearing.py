@@ -61,9 +61,9 @@ def _against_mle(page: Page, results: Results, at: int) -> None:
     gain = difference_interval(accuracy[:, :, at], accuracy[:, :, results.named("mle")[0]])
     for n, s in np.ndindex(gain.value.shape):
         value, lower, upper = (float(part[n, s]) for part in gain)
-        place = (
-            f"{results.networks[n]}, " * (len(results.networks) > 1) + f"N={results.settings[s].sample_size}"
-        )
+        place = f"N={results.settings[s].sample_size}"
+        if len(results.networks) > 1:
+            place = f"{results.networks[n]}, {place}"
         if np.isnan(lower):
             outcome = "Too few repetitions to tell."
         elif lower > 0:

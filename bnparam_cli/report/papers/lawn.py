@@ -59,10 +59,8 @@ def _add_dependence(page: Page, results: Results, metric: str, rivals: list[int]
 
 def _findings(results: Results, metric: str, rival: int) -> Iterator[tuple[str, Tally]]:
     # Each algorithm's values: (sizes, networks, counts, repetitions).
-    values, sizes = (
-        results.by_size_and_count(results[metric]).transpose(3, 1, 0, 2, 4),
-        np.array(results.sizes),
-    )
+    values = results.by_size_and_count(results[metric]).transpose(3, 1, 0, 2, 4)
+    sizes = np.array(results.sizes)
     first_mle = results.named("mle")[0]
     mle, qmap, small, readings = values[first_mle], values[rival], sizes < SMALL, results.named("cdme")
 
@@ -113,7 +111,7 @@ def _crossing(sizes: np.ndarray, mle: Floats, other: Floats, near: int) -> Tally
     known, gaps = sizes[~np.isnan(gaps)], gaps[~np.isnan(gaps)]
     last = np.flatnonzero(gaps >= 0)[-1:]
     if not len(last):
-        remark = "MLE's mean is lower at every size." * bool(len(known))
+        remark = "MLE's mean is lower at every size." if len(known) else ""
     elif last[0] == len(known) - 1:
         remark = f"MLE's mean is still no lower at N={known[-1]}."
     else:

@@ -83,12 +83,8 @@ def add(page: Page, findings: list[Finding]) -> None:
         [(claim, metric, tally.verdict, *tally) for claim, metric, tally in findings],
         columns=["claim", "metric", "verdict", *Tally._fields],
     )
-    page.tables(
-        "verdicts",
-        [Table("Verdicts on the paper's claims.", header, [("", rows)], numeric=False)],
-        data,
-        True,
-    )
+    table = Table("Verdicts on the paper's claims.", header, [("", rows)], numeric=False)
+    page.tables("verdicts", [table], data, summary=True)
 
 
 def _tally(supporting: Mask | np.bool_, contradicting: Mask | np.bool_, remark: str) -> Tally:
@@ -97,5 +93,6 @@ def _tally(supporting: Mask | np.bool_, contradicting: Mask | np.bool_, remark: 
 
 
 def _culprits(lead: str, against: Mask, names: Sequence[str]) -> str:
+    """The names behind the contradicting comparisons, each with how many."""
     times = Counter(names[at] for at in np.nonzero(against)[-1].tolist()) if names else Counter()
     return f"{lead} {', '.join(f'{name} ({n})' for name, n in times.most_common())}." if times else ""
