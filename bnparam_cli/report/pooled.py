@@ -15,34 +15,31 @@ ONE_POSTERIOR = (
 )
 
 
-def summary_for(results: Results, metric: str) -> list[int]:
-    """The summary of the posterior that is made for this metric, or else the one that the run has."""
-    plain, sharp = results.named("pooled"), results.named("pooled-sharp")
-    return (sharp or plain) if metric == "kl_paper" else (plain or sharp)
+def summary_for(results: Results, metric: str, algorithm: int) -> int:
+    """The algorithm itself, unless the run has a summary of its posterior that is made for this metric."""
+    wanted, other = ("pooled-sharp", "pooled") if metric == "kl_paper" else ("pooled", "pooled-sharp")
+    entry = results.algorithms[algorithm]
+    alike = [at for at in results.named(wanted) if results.algorithms[at].statements == entry.statements]
+    return alike[0] if entry.name == other and alike else algorithm
 
 
 def other_summary(results: Results, metric: str) -> list[int]:
-    return [at for at in results.named("pooled", "pooled-sharp") if at not in summary_for(results, metric)]
+    return [at for at in range(len(results.labels)) if summary_for(results, metric, at) != at]
 
 
 def control_for(results: Results, metric: str) -> int | None:
-    """The control or, if that summarises the posterior, the summary for this metric."""
-    return (
-        summary_for(results, metric)[0]
-        if results.control in other_summary(results, metric)
-        else results.control
-    )
+    return None if results.control is None else summary_for(results, metric, results.control)
 
 
 def add(page: Page, results: Results) -> None:
     methods = [entry.method for entry in results.algorithms]
     rivals = [at for at, method in enumerate(methods) if not (method and method.samples_posterior)]
-    if not (rivals and results.named("pooled", "pooled-sharp")):
+    ours = results.named("pooled", "pooled-sharp")
+    if not (rivals and ours):
         return
+    informed = next((at for at in ours if results.algorithms[at].statements), ours[0])
     own = {
-        metric: _informed(results, summary_for(results, metric))
-        for metric in results.metrics
-        if metric != "accuracy"
+        metric: summary_for(results, metric, informed) for metric in results.metrics if metric != "accuracy"
     }
     records, panels = [], []
     for place, settings in _over_sizes(results):
@@ -74,11 +71,6 @@ def add(page: Page, results: Results) -> None:
     columns = [*list(results.axes)[1:], "network", "metric", "algorithm", "ratio", "lower", "upper", "wins"]
     data = pd.DataFrame(records, columns=columns)
     page.tables("pooled", [Table(caption, header, panels)], data, summary=True)
-
-
-def _informed(results: Results, ours: list[int]) -> int:
-    """The first that is given the statements, if any is."""
-    return max(ours, key=lambda at: results.algorithms[at].statements)
 
 
 def _over_sizes(results: Results) -> list[tuple[dict, slice]]:

@@ -79,6 +79,16 @@ def test_the_gain_is_that_of_pooled_with_the_statements(tmp_path):
     assert table(tmp_path, "pooled").ratio.tolist() == [3, 3, 3]
 
 
+@pytest.mark.parametrize(
+    ("control", "used"), [("pooled-sharp", ["pooled-sharp", "pooled", "pooled"]), ("blind", ["blind"] * 3)]
+)
+def test_pooled_without_the_statements_is_another_posterior(tmp_path, control, used):
+    blind = {"name": "pooled", "label": "blind", "statements": False}
+    reported(tmp_path, ["mle", blind, "pooled", "pooled-sharp"], noise, report={"control": control})
+    assert table(tmp_path, "control").query("algorithm == 'mle'").control.tolist() == used
+    assert table(tmp_path, "ranks").query("algorithm == 'blind'").notna().all(axis=None)
+
+
 def test_published_times_are_ratios_to_one_method(tmp_path):
     published = "metric,network,sample_size,algorithm,mean\n"
     published += "kl_row,asia,50,co,1\nseconds,asia,50,co,4\nseconds,asia,50,mle,1\n"
