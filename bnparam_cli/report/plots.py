@@ -28,6 +28,7 @@ _COLUMNS = 4  # panels in a row
 _LONGEST_LABEL = 32
 LETTER = 0.072  # inches, on average
 LINE = 0.17  # inches for a line of text
+_SMALL = 0.8  # the size of words on an axis, as a share of other text
 _GUTTER = 0.55  # inches between columns of panels
 
 
@@ -41,15 +42,16 @@ class _Sheet(NamedTuple):
     legend: float = 0
     margin: float = 0.75  # on the left
     gap: float = 0.8  # between rows
+    foot: float = 0  # under each panel, for further lines of its ticks' labels
 
     @property
     def inches(self) -> tuple[float, float]:
         width = self.margin - 0.4 + self.columns * (self.width + _GUTTER) + self.legend
-        return width, self.rows * (self.height + self.gap)
+        return width, self.rows * (self.height + self.gap + self.foot)
 
     def axes(self, figure: Any, row: int, column: int) -> Any:
         left = self.margin + column * (self.width + _GUTTER)
-        bottom = 0.5 + (self.rows - 1 - row) * (self.height + self.gap)
+        bottom = 0.5 + self.foot + (self.rows - 1 - row) * (self.height + self.gap + self.foot)
         return figure.add_axes(np.divide([left, bottom, self.width, self.height], self.inches * 2))
 
 
@@ -83,7 +85,9 @@ def _curves(
     columns, titles = len(rows[0][0]), [wrap(title, _TITLE_LETTERS) for title in lines.panels[:drawn]]
     width, height = (4.2, 2.9) if columns == 1 else (1.85, 2.2)
     legend, gap = 0.65 + LETTER * max(map(len, labels)), 0.63 + LINE * max(map(len, titles))
-    sheet = _Sheet(len(rows), columns, width, height, legend, gap=gap)
+    words = _word_ticks(lines.x, width)
+    foot = _SMALL * LINE * max((word.count("\n") for word in words), default=0)
+    sheet = _Sheet(len(rows), columns, width, height, legend, gap=gap, foot=foot)
     if len(groups) > 1:
         caption += " Grey lines are the algorithms of the other rows."
     if drawn < len(lines.panels):
@@ -94,7 +98,8 @@ def _curves(
                 axes = sheet.axes(figure, row, column)
                 _scale(axes, "y", lines.values[panel], logarithmic=not measure.is_share)
                 own = {at: styles[lines.algorithms[at]] for at in group}
-                handles = _lines(axes, _scale_x(axes, lines.x), lines.values[panel], own)
+                x = _space_evenly(axes, words) if words else _scale_x(axes, lines.x)
+                handles = _lines(axes, x, lines.values[panel], own)
                 axes.set_title("\n".join(map(plot_text, titles[panel])), y=1)
                 _name_axes(axes, sheet, short(results.axis_name(axis)), "" if column else measure.axis)
             axes.legend(handles, [labels[at] for at in group], loc="center left", bbox_to_anchor=(1.02, 0.5))
@@ -205,11 +210,24 @@ def _lines(axes: Any, x: Floats, lines: Floats, styles: dict[int, dict[str, str]
     return handles
 
 
+def _word_ticks(x: list[Any], width: float) -> list[str]:
+    """Each value wrapped to its share of the width, or nothing if all are finite numbers."""
+    if all(not isinstance(each, str) and np.isfinite(each) for each in x):
+        return []
+    letters = max(5, int(width / len(x) / (_SMALL * LETTER)))
+    wrapped = (wrap(shown(each), letters, max_lines=8, placeholder="…") for each in x)
+    return ["\n".join(map(plot_text, lines)) for lines in wrapped]
+
+
+def _space_evenly(axes: Any, words: list[str]) -> Floats:
+    """Returns the words' places."""
+    axes.set_xticks(range(len(words)), words, size=7)
+    axes.set_xlim(-0.5, len(words) - 0.5)
+    return np.arange(len(words), dtype=float)
+
+
 def _scale_x(axes: Any, x: list[Any]) -> Floats:
-    """Returns the values' places. Words, and numbers that no scale can hold, are spaced evenly."""
-    if any(isinstance(each, str) or not np.isfinite(each) for each in x):
-        axes.set_xticks(range(len(x)), [short(shown(each)) for each in x], size=7)
-        return np.arange(len(x), dtype=float)
+    """Returns the numbers' places."""
     spread = x[0] >= 0 and x[-1] > 10 * (x[0] or x[1])  # over more than a power of ten
     if spread and x[0]:
         axes.set_xscale("log")
@@ -253,7 +271,7 @@ def _ticks(axis: Any, values: Sequence[float]) -> None:
 
 def _name_axes(axes: Any, sheet: _Sheet, x_label: str, y_label: str) -> None:
     axes.set(xlabel=x_label, ylabel=y_label)
-    axes.xaxis.set_label_coords(0.5, -0.28 / sheet.height)
+    axes.xaxis.set_label_coords(0.5, -(0.28 + sheet.foot) / sheet.height)
     axes.yaxis.set_label_coords(-0.54 / sheet.width, 0.5)
 
 

@@ -1,13 +1,18 @@
 import re
+from contextlib import contextmanager
+from itertools import combinations
 
 import matplotlib as mpl
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
 from bnparam_cli.commands import main
+from bnparam_cli.experiment.config import View
 from bnparam_cli.formats.figures import drawing
 from bnparam_cli.model.errors import InputError
-from bnparam_cli.report import write_report
+from bnparam_cli.report import page, plots, write_report
+from bnparam_cli.report.results import Results
 from tests.report.synthetic import make_run, noise, reported, rows, table
 
 
@@ -55,6 +60,27 @@ def test_labels_stay_text_among_many_algorithms(tmp_path, counts):
     assert table(tmp_path, "ranks").algorithm.tolist()[:3] == ["NA", "1", "'=1+1"]
     latex = (tmp_path / "table-kl_row.tex").read_text(encoding="utf-8")
     assert r"\$\textbackslash{}nonsense\$" in latex and r"50\% \& \textless{}i" in latex
+
+
+def test_long_words_on_an_axis_do_not_overlap(tmp_path, monkeypatch):
+    labels = []
+
+    @contextmanager
+    def measuring(paths, inches, layout):
+        with drawing([], inches, layout=layout) as figure:
+            yield figure
+            texts = [text for axes in figure.axes for text in (*axes.get_xticklabels(), axes.xaxis.label)]
+            labels.extend(text.get_window_extent() for text in texts)
+
+    monkeypatch.setattr(page, "drawing", measuring)
+    kinds = ["range", "range within_row across_rows equality", "marginal diagnostic"]
+    config = {"name": "mine.py:f", "label": "mine", "sweep": {"kinds": kinds}}
+    make_run(tmp_path, [config], lambda *fit: None, networks=["a", "b"], report={})
+    plots.curves(
+        page.Page(tmp_path, ""), Results(tmp_path, View()), "kl_row", "", ["a", "b"], np.ones((2, 1, 3, 4))
+    )
+    assert len(labels) == 8 and min(box.y0 for box in labels) >= 0
+    assert not any(first.overlaps(second) for first, second in combinations(labels, 2))
 
 
 def test_stale_files_go_and_the_users_stay(tmp_path, no_plots):
