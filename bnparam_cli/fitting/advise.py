@@ -55,14 +55,16 @@ def questions(network: Any, target: str | None, most: int | None = None) -> list
         raise InputError(
             "advice needs a fit with draws. Fit with pooled, and save it with --out FILE.bnparam.", model.file
         )
-    spread = np.concatenate(
+    variances = np.concatenate(
         [draws[:, structure.cells(node)].var(axis=0, dtype=float) for node in range(structure.n_nodes)]
     )
-    shares = _overall_shares(model.network, spread) if target is None else _shares(model, draws, str(target))
+    shares = (
+        _overall_shares(model.network, variances) if target is None else _shares(model, draws, str(target))
+    )
     rows = np.argsort(-shares, kind="stable")
     rows = rows[structure.row_sums(np.ptp(draws, axis=0))[rows] > 0][:most]
     usual = {node: _usual_state(model.network, node) for node in set(structure.node_of_row[rows])}
-    return [_question(model.network, row, shares[row], spread, usual) for row in rows]
+    return [_question(model.network, row, shares[row], variances, usual) for row in rows]
 
 
 def worth_asking(ranked: list[Question]) -> list[Question]:
@@ -104,9 +106,9 @@ def _typical_cases(model: Model, target: int) -> Cases:
     return Cases(np.ascontiguousarray(distinct, np.int16), repeats.astype(float))
 
 
-def _overall_shares(network: Network, spread: Floats) -> Floats:
+def _overall_shares(network: Network, variances: Floats) -> Floats:
     """Each row's part in the expected KL divergence of the joint distribution, to second order."""
-    divergence = network.structure.row_sums(spread / network.probabilities.clip(1e-12))
+    divergence = network.structure.row_sums(variances / network.probabilities.clip(1e-12))
     parts = divergence * parent_probabilities(network, named_rng(1, "weights"))[0]
     return parts / (parts.sum() or 1)
 
@@ -127,19 +129,19 @@ def condition(structure: Structure, row: int) -> tuple[Event, ...]:
     return tuple(Event(parent.name, parent.states[at]) for parent, at in zip(parents, states, strict=True))
 
 
-def _question(network: Network, row: int, share: float, spread: Floats, usual: dict[Any, int]) -> Question:
+def _question(network: Network, row: int, share: float, variances: Floats, usual: dict[Any, int]) -> Question:
     structure = network.structure
     position = structure.node_of_row[row]
     node = structure.nodes[position]
     given = condition(structure, row)
-    unsure: Ints = np.argsort(-spread[slice(*structure.row_cells[row : row + 2])], kind="stable")
+    unsure: Ints = np.argsort(-variances[slice(*structure.row_cells[row : row + 2])], kind="stable")
     states = [node.states[state] for state in sorted(unsure[unsure != usual[position]][:_STATES_ASKED])]
     where = " and ".join(f"{name} is {state}" for name, state in given)
+    cases = f"100 cases where {where}" if given else "100 cases"
     return Question(
         node.name,
         ", ".join(f"{name}={state}" for name, state in given),
         float(share),
-        f"Of 100 cases{where and ' where '}{where}, in how many is {node.name} "
-        f"{', and in how many '.join(states)}?",
+        f"Of {cases}, in how many is {node.name} {', and in how many '.join(states)}?",
         [f"{Probability(Event(node.name, state), given)} ~ ___ within ___" for state in states],
     )

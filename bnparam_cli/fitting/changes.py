@@ -34,7 +34,7 @@ def continued(result: Fitted) -> Iterator[str]:
             and old.upper is not None
             and not old.lower[cell] <= after <= old.upper[cell]
         )
-        note = "  (beyond its earlier interval)" * beyond
+        note = "  (beyond its earlier interval)" if beyond else ""
         yield f"  {figure(before)} -> {figure(after)}  {result.network.structure.cell_label(cell)}{note}"
 
 

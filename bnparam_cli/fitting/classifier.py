@@ -65,7 +65,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if sample_weight is not None:
             cases[_WEIGHT] = _weights(sample_weight)
         self.result_ = fit(
-            *(model, cases, self.constraints, self.algorithm),
+            model,
+            cases,
+            self.constraints,
+            self.algorithm,
             seed=self.seed,
             weight=None if sample_weight is None else _WEIGHT,
             hidden=self.hidden,

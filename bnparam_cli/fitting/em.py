@@ -23,7 +23,7 @@ TOLERANCE = 1e-6  # on the change in any probability
 STARTS = 8  # random starts of EM, where a node is never observed
 DRAFT_DRAWS = 200  # lower bound on the draws of an intermediate M-step, which takes a tenth of `draws`
 _FLOOR = 1e-100  # in place of zero, so that a case that contradicts one still informs the other tables
-_REVERSALS = 3  # turns of the counts, after which only noise is left
+_REVERSALS = 3  # EM stops once this many steps have gone against the step before
 
 MStep = Callable[[Floats], Estimate]
 
@@ -40,10 +40,8 @@ def expectation_maximisation(
 ) -> Estimate:
     """Alternate `m_step(expected counts, options)` with inference on the problem's cases."""
     assert problem.cases is not None
-    em, uncertain = (
-        _Em(problem.structure, problem.cases),
-        _has_blank_parent(problem.structure, problem.cases.states),
-    )
+    em = _Em(problem.structure, problem.cases)
+    uncertain = _has_blank_parent(problem.structure, problem.cases.states)
     drafts = uncertain and isinstance(options, Sampled) and options.draws > DRAFT_DRAWS
     fewer = options.model_copy(update={"draws": max(DRAFT_DRAWS, options.draws // 10)}) if drafts else options
 

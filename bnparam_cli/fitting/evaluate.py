@@ -9,12 +9,12 @@ import pandas as pd
 
 from bnparam_cli.estimators.contract import Estimate, Estimator, Problem
 from bnparam_cli.estimators.registry import own_method
-from bnparam_cli.fitting.folds import Contender, Scored, Study
+from bnparam_cli.fitting.folds import Contender, CrossValidation, Scored
 from bnparam_cli.fitting.held_out import are_counts, one_by_one, stratified_folds
 from bnparam_cli.fitting.inputs import as_list, load_model
 from bnparam_cli.fitting.knowledge import Statements, knowledge_of, statement_text
 from bnparam_cli.fitting.methods import choose_method
-from bnparam_cli.fitting.parallel import spread
+from bnparam_cli.fitting.parallel import run_all
 from bnparam_cli.fitting.saved import refuse_new_trust, saved_texts
 from bnparam_cli.fitting.scores import class_scores, paired_margin
 from bnparam_cli.formats.cases import read_cases
@@ -75,7 +75,8 @@ def evaluate(
     observations = Observations(
         observations.structure, Cases(observations.cases.states, weights), observations.numbers
     )
-    classes = (shown.max(axis=0) > MISSING) - 1 if node is None else shown[node]
+    # With no target, every case that shows anything is of class 0.
+    classes = np.where(shown.max(axis=0) > MISSING, 0, MISSING) if node is None else shown[node]
     scored = np.flatnonzero(classes > MISSING)  # the others are always trained on
     if len(scored) < folds:
         raise InputError(
@@ -84,11 +85,12 @@ def evaluate(
             files.files[0],
         )
 
-    study = Study(model, observations, texts, knowledge, node, seed)
+    validation = CrossValidation(model, observations, texts, knowledge, node, seed)
     rounds = [stratified_folds(classes[scored], folds, named_rng(seed, "folds", at)) for at in range(repeats)]
     tests = [scored[dealt == fold] for dealt in rounds for fold in range(folds)]
     splits = [(np.delete(np.arange(len(rows)), test), test) for test in tests]
-    found = spread([partial(study.score, each, *split) for split in splits for each in contenders], jobs)
+    fits = [partial(validation.score, each, *split) for split in splits for each in contenders]
+    found = run_all(fits, jobs)
 
     table = _table(contenders, found, [weights[test] for test in tests], folds)
     subject = "whole cases" if target is None else f"the predictions of {target}"
@@ -152,9 +154,8 @@ def _table(
 
 
 def _verdicts(table: pd.DataFrame) -> Iterator[str]:
-    for name, gain, lower, upper in table.loc[table["statements"], ["algorithm", *GAINS]].itertuples(
-        index=False
-    ):
+    gains = table.loc[table["statements"], ["algorithm", *GAINS]]
+    for name, gain, lower, upper in gains.itertuples(index=False):
         if lower > 0 or upper < 0:
             verdict = f"The statements {'helped' if lower > 0 else 'hurt'} {name}"
         else:

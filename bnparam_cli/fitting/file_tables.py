@@ -34,8 +34,8 @@ class FileTables:
                 "Remove those lines, or give a network file that holds probabilities.",
                 file,
             )
-        for node in sorted(named.intersection(network.faults)):
-            raise InputError(f"{network.faults[node]} Or remove its `keep` or `trust` line.", file)
+        if faulty := named.intersection(network.faults):
+            raise InputError(f"{network.faults[min(faulty)]} Or remove its `keep` or `trust` line.", file)
         unlearned = knowledge.kept | (network.deterministic - knowledge.relearned - set(trusted))
         fixed, sizes = np.zeros(structure.n_nodes, bool), np.zeros(structure.n_rows)
         fixed[list(unlearned | network.decisions)] = True
@@ -46,13 +46,11 @@ class FileTables:
 
     @classmethod
     def within(cls, problem: Problem) -> "FileTables":
-        """Those that a problem was posed with."""
+        """The fixed tables and pseudo-counts that a problem holds."""
         kept = np.full(len(problem.counts), np.nan) if problem.kept is None else problem.kept
         # Whatever the counts hold beyond the cases: trusted tables, earlier batches and borrowed cases.
-        further = (
-            problem.counts - count(problem.structure, problem.cases) if problem.cases else 0 * problem.counts
-        )
-        return cls(kept, ~np.isnan(kept), further.clip(0))
+        shown = count(problem.structure, problem.cases) if problem.cases else problem.counts
+        return cls(kept, ~np.isnan(kept), (problem.counts - shown).clip(0))
 
     @property
     def kept(self) -> Floats | None:

@@ -14,13 +14,13 @@ _ZERO = 1e-12  # a smaller probability counts as impossible
 
 
 def uncertainty(result: Fitted) -> Floats:
-    """Each interval's width or, for a method with none, what the row's cases alone would give: (cells,)."""
+    """Each interval's width or, for a method with none, the deviation under Jeffreys' prior: (cells,)."""
     lower, upper = result.estimate.lower, result.estimate.upper
     if lower is not None and upper is not None:
         return upper - lower
     structure, counts = result.network.structure, result.tables.augmented(result.counts) + 0.5
     share = structure.normalise(counts)
-    return np.sqrt(share * (1 - share) / (1 + structure.row_totals(counts))) * ~result.tables.fixed
+    return np.where(result.tables.fixed, 0, np.sqrt(share * (1 - share) / (1 + structure.row_totals(counts))))
 
 
 def least_certain(result: Fitted) -> Ints:

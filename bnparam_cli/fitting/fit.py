@@ -70,7 +70,9 @@ def fit(
 
     said = statement_text(constraints)
     texts = saved_texts(earlier, model.file) if earlier and not replace_statements else []
-    texts = [text for text in texts if text.text != said.text] + [said] * bool(said.text.strip())
+    texts = [text for text in texts if text.text != said.text]
+    if said.text.strip():
+        texts.append(said)
     knowledge = knowledge_of(texts, files.structure)
     if earlier:
         refuse_new_trust(earlier, knowledge, said.file)
@@ -85,7 +87,7 @@ def fit(
     loans = weighed(structure, before + shown, with_loans(history.loans, new_loans))
     further = before + borrowed_counts(structure, loans)
     problem = with_tables(problem, tables)
-    problem = replace(problem, counts=problem.counts + further * ~tables.fixed)
+    problem = replace(problem, counts=problem.counts + np.where(tables.fixed, 0, further))
     with placing_cases(files):
         estimate = learn(problem, method, settings, seed)
         is_complete = problem.cases is None

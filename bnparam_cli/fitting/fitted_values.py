@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import zip_longest
+from math import ceil
 
 import numpy as np
 
@@ -40,23 +41,26 @@ def overall_rates(result: Fitted) -> list[str]:
     entries = []
     for node, own in zip(structure.nodes[:_MOST], np.split(rates, structure.n_states.cumsum()), strict=False):
         shown = [f"{state} {figure(rate)}" for state, rate in zip(node.states, own, strict=True)]
-        entries.append(f"{node.name}: {listing(shown[len(shown) == 2 and structure.n_nodes > _MANY :])}")
+        if len(shown) == 2 and structure.n_nodes > _MANY:
+            del shown[0]
+        entries.append(f"{node.name}: {listing(shown)}")
     width = max(map(len, entries)) + 3
-    rows = -(-len(entries) // max(_WIDTH // width, 1))
+    rows = ceil(len(entries) / max(_WIDTH // width, 1))
     columns = (entries[start : start + rows] for start in range(0, len(entries), rows))
     lines = [
         "".join(each.ljust(width) for each in row).rstrip() for row in zip_longest(*columns, fillvalue="")
     ]
-    more = structure.n_nodes - _MOST
-    lines += [f"and {more:,} more, which `bnparam query` gives"] * (more > 0)
+    if structure.n_nodes > _MOST:
+        lines.append(f"and {structure.n_nodes - _MOST:,} more, which `bnparam query` gives")
     return section("Overall rates:", lines, most=len(lines))
 
 
 def gates(result: Fitted) -> Iterator[str]:
     structure, estimate = result.network.structure, result.estimate
+    if not result.method.samples_posterior or estimate.draws is None:
+        return
     declared = {each.gate for each in result.constraints.statements if each.gate is not None}
-    for node in sorted(declared) if result.method.samples_posterior and estimate.draws is not None else ():
-        assert estimate.draws is not None
+    for node in sorted(declared):
         labels, values = _parameters(structure, node, estimate.probabilities)
         lower, upper = interval(_parameters(structure, node, estimate.draws)[1])
         ends = np.minimum(lower, values), np.maximum(upper, values)

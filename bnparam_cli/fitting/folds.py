@@ -38,7 +38,7 @@ class Scored(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class CrossValidation:
     model: Model
     observations: Observations
     texts: list[Text]
@@ -62,7 +62,11 @@ class Study:
         return Scored(class_losses(posteriors, truth), posteriors.clip(0, 1), truth, area)
 
     def _resolved(self, train: Ints, test: Ints) -> tuple[Structure, Cases, Cases, Knowledge]:
-        """The target has all its classes. So has every node, if a statement names a held-out state."""
+        """The fold's structure, training cases, test cases and statements.
+
+        Open states come from the training cases, but the target keeps all its classes. If a statement names a
+        state that only test cases show, every node keeps all its states.
+        """
         targets = [] if self.target is None else [self.target]
         structure, *cases = partition(_with_all_states(self.observations, targets), train, test)
         if structure.shapes != self.observations.structure.shapes:

@@ -49,10 +49,11 @@ class FrequencyTests:
                 for forms in comparison.products
             )
         )
+        tails = 2 if np.isfinite([comparison.lower, comparison.upper]).all() else 1
         if values[0] < comparison.lower - TOLERANCE:
-            return float(np.mean(values[1:] >= comparison.lower)) * (1 + np.isfinite(comparison.upper))
+            return tails * float(np.mean(values[1:] >= comparison.lower))
         if values[0] > comparison.upper + TOLERANCE:
-            return float(np.mean(values[1:] <= comparison.upper)) * (1 + np.isfinite(comparison.lower))
+            return tails * float(np.mean(values[1:] <= comparison.upper))
         return 1.0
 
     def _guess(self, guess: Guess) -> float:

@@ -29,7 +29,7 @@ def one_by_one(weights: Floats) -> Ints:
     return np.arange(len(weights)).repeat(weights.astype(np.int64))
 
 
-def ranks_within(classes: States) -> Ints:
+def ranks_within(classes: States | Ints) -> Ints:
     """How many earlier cases have the same class: (cases,) -> (cases,)."""
     order, ranks = np.argsort(classes, kind="stable"), np.empty(len(classes), np.int64)
     ranks[order] = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])

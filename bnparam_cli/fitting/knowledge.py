@@ -72,9 +72,9 @@ def _joined(old: Knowledge, new: Knowledge, structure: Structure, file: Path | N
             if earlier
             else new.constraints
         ),
-        kept=old.kept - named | new.kept,
+        kept=(old.kept - named) | new.kept,
         trusted={node: old.trusted[node] for node in old.trusted.keys() - named} | dict(new.trusted),
-        relearned=old.relearned - named | new.relearned,
+        relearned=(old.relearned - named) | new.relearned,
         orders={**old.orders, **new.orders},
     )
 

@@ -40,9 +40,8 @@ def learn(
 
     Under EM, the diagnostics gain `em_iterations`, `em_converged`, `em_change` and `log_likelihood`.
     """
-    if not method.samples_posterior and len(usable := problem.constraints.on_entries()) < len(
-        problem.constraints
-    ):
+    usable = problem.constraints if method.samples_posterior else problem.constraints.on_entries()
+    if len(usable) < len(problem.constraints):
         estimate = learn(replace(problem, constraints=usable), method, options, seed, clock)
         return estimate if method.statements == "ignored" else _with_unused(estimate, problem.constraints)
     estimator, tables = method.load(), FileTables.within(problem)

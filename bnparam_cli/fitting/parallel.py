@@ -21,7 +21,7 @@ _WORTH_WORKERS = 0.1 if _FORKS else 10  # seconds of work
 _inherited: list[Callable[[], Any]] = []  # in a worker: the jobs
 
 
-def spread(jobs: Sequence[Callable[[], Value]], processes: int | None = None) -> list[Value]:
+def run_all(jobs: Sequence[Callable[[], Value]], processes: int | None = None) -> list[Value]:
     """The jobs' results, in order. The first runs here, which loads its code and shows how long it takes."""
     from joblib import Parallel, cpu_count, delayed
 

@@ -41,8 +41,9 @@ class PgmpyEstimator(DiscreteParameterEstimator):
 
     def fit(self, model: Any, data: pd.DataFrame, sample_weight: Any = None) -> "PgmpyEstimator":
         model, weights = self._validate_inputs(model, data, sample_weight)
-        for name in set(self.state_names or ()) - set(model.nodes):
-            raise InputError(f"state_names has an {unknown('node', str(name), map(str, model.nodes))}")
+        for name in self.state_names or ():
+            if name not in model.nodes:
+                raise InputError(f"state_names has an {unknown('node', str(name), map(str, model.nodes))}")
         known = {cpd.variable: cpd.state_names[cpd.variable] for cpd in model.get_cpds()}
         known |= self.state_names or {}
         self.state_names_ = {
@@ -50,8 +51,9 @@ class PgmpyEstimator(DiscreteParameterEstimator):
         }
         if data.columns.tolist() != (shown := [name for name in model.nodes if name in data]):
             data = data[shown]
-        for name in set(data).intersection(known) if _may_hold_marker(data) else ():
-            _check_no_marker(data[name], self.state_names_[name])
+        if _may_hold_marker(data):
+            for name in set(data).intersection(known):
+                _check_no_marker(data[name], self.state_names_[name])
         self.result_ = fit(
             from_pgmpy(model, self.state_names_),
             data if weights is None else data.assign(**{_WEIGHT: weights}),
@@ -68,9 +70,8 @@ class PgmpyEstimator(DiscreteParameterEstimator):
 
 def _states_in(data: pd.DataFrame, name: Any) -> list:
     """As in pgmpy, only NaN is missing: `NA` and `?` are states."""
-    values = {
-        str(value): value for value in (distinct_values(data[name]) if name in data else ()) if value != ""
-    }
+    distinct = distinct_values(data[name]) if name in data else []
+    values = {str(value): value for value in distinct if value != ""}
     if not values:
         raise InputError(f"the data show no state of {name!r}. Give its states in `state_names`.")
     if data[name].dtype == "category":
@@ -81,6 +82,7 @@ def _states_in(data: pd.DataFrame, name: Any) -> list:
 
 
 def _is_marker(value: Any) -> bool:
+    """Text such as `NA`, which `fit` would read as a blank."""
     return value != "" and is_blank(str(value))
 
 

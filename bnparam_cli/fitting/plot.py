@@ -7,6 +7,7 @@ import numpy as np
 
 from bnparam_cli.fitting import findings
 from bnparam_cli.fitting.fitted import Fitted
+from bnparam_cli.fitting.held_out import ranks_within
 from bnparam_cli.formats.figures import drawing
 from bnparam_cli.formats.output import plot_text
 from bnparam_cli.model.arrays import Ints
@@ -36,7 +37,7 @@ def plot_estimates(result: Fitted, path: str | Path) -> None:
         axes.text(1.11, -1, "Cases", **beside)
         for line, label, total in zip(lines, labels, totals, strict=True):
             axes.text(-0.02, line, plot_text(label), **beside)
-            axes.text(1.11, line, f"{total:,.{int(total < 10)}f}", color="0.35", **beside)
+            axes.text(1.11, line, f"{total:.1f}" if total < 10 else f"{total:,.0f}", color="0.35", **beside)
         axes.hlines(np.flatnonzero(np.diff(nodes)) + 0.5, -0.02, 1.02, color="0.75", linewidth=0.6)
         if estimate.lower is not None and estimate.upper is not None:
             ends = estimate.lower[cells], estimate.upper[cells]
@@ -60,10 +61,8 @@ def _choose(result: Fitted) -> tuple[Ints, str]:
     if not len(doubtful):
         return cells[:MAX_LINES], f"{title}: the first {MAX_LINES} of {structure.n_cells:,}"
     # Nodes take turns, or the thin rows of one large table would fill the page.
-    nodes = structure.node_of_cell[doubtful]
-    by_node = np.argsort(nodes, kind="stable")
-    turn = np.arange(len(nodes)) - np.searchsorted(nodes[by_node], nodes[by_node])
-    chosen = np.sort(doubtful[by_node[np.lexsort((by_node, turn))[:MAX_LINES]]])
+    turns = ranks_within(structure.node_of_cell[doubtful])
+    chosen = np.sort(doubtful[np.argsort(turns, kind="stable")[:MAX_LINES]])
     return chosen, f"{title}: {len(chosen)} of {structure.n_cells:,}, each node's least certain with data"
 
 

@@ -9,8 +9,10 @@ LISTED = 20  # lines in a section of the summary
 
 
 def section(title: str, lines: list[str], total: int = 0, most: int = LISTED) -> list[str]:
-    more = (total or len(lines)) - most
-    lines = lines[:most] + [f"and {more:,} more"] * (more > 0)
+    """The title, then the first `most` lines, indented. `total` is their number if only some are given."""
+    lines, more = lines[:most], (total or len(lines)) - most
+    if more > 0:
+        lines.append(f"and {more:,} more")
     return [title, *(f"  {line}" for line in lines)] if lines else []
 
 
@@ -19,13 +21,15 @@ def cite(result: Fitted, positions: Iterable[int], note: str = "", values: Any =
     lines = []
     for position in positions:
         statement = result.constraints.statements[position]
-        whose, remark = statement.expert and f", {statement.expert}", note and note.format(values[position])
-        lines.append(f"{statement.place}{whose}: {statement.text}{remark and f'  ({remark})'}")
+        whose = f", {statement.expert}" if statement.expert else ""
+        line = f"{statement.place}{whose}: {statement.text}"
+        remark = note.format(values[position]) if note else ""
+        lines.append(f"{line}  ({remark})" if remark else line)
     return lines
 
 
 def some(number: float, noun: str) -> str:
-    return f"{number:,.10g} {noun}{'s' * bool(number != 1)}"
+    return f"{number:,.10g} {noun}{'' if number == 1 else 's'}"
 
 
 def figure(value: float) -> str:

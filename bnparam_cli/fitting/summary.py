@@ -91,7 +91,7 @@ def _found(result: Fitted) -> Iterator[str]:
         if node.edges
     ]
     for title, lines in ("States from the cases:", states), ("Cuts from the cases:", cuts):
-        yield from [title, *(f"  {line}" for line in lines)] if lines else ()
+        yield from section(title, lines, most=len(lines))
 
 
 def _certainty(result: Fitted) -> Iterator[str]:
@@ -99,9 +99,8 @@ def _certainty(result: Fitted) -> Iterator[str]:
     totals, learned = structure.row_sums(result.counts), ~result.tables.fixed[structure.row_cells[:-1]]
     empty = np.bincount(structure.node_of_row[learned & (totals < findings.NO_DATA)])
     nodes = np.argsort(-empty, kind="stable")[: np.count_nonzero(empty)]
-    where = f", in {listing(f'{structure.names[node]} ({empty[node]:,})' for node in nodes)}" * bool(
-        len(nodes)
-    )
+    places = listing(f"{structure.names[node]} ({empty[node]:,})" for node in nodes)
+    where = f", in {places}" if places else ""
     yield f"Rows with no data: {empty.sum():,} of {learned.sum():,}{where}."
 
     lines = []

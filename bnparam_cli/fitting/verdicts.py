@@ -80,7 +80,8 @@ def _error_rates(result: Fitted) -> Iterator[str]:
     experts = dict.fromkeys(each.expert for each in result.constraints.statements if each.is_plain)
     if rates := diagnostics.get("error_rates"):
         shares = [f"{name or _UNNAMED} {rates[name]:.0%}" for name in experts if name in rates]
-        yield from [f"{lead} {listing(shares)}."] * bool(shares)
+        if shares:
+            yield f"{lead} {listing(shares)}."
     elif experts and "error_rate" in diagnostics:
         yield f"{lead} {diagnostics['error_rate']:.0%}."
 

@@ -129,10 +129,10 @@ def test_workers_do_the_jobs_and_pass_on_their_faults(forks, monkeypatch):
             raise InputError("a fault", "file.txt", 3)
         return number, os.getpid() == home
 
-    assert parallel.spread([partial(job, n) for n in range(4)], 2) == [(n, n == 0) for n in range(4)]
+    assert parallel.run_all([partial(job, n) for n in range(4)], 2) == [(n, n == 0) for n in range(4)]
     with pytest.raises(InputError, match=r"file\.txt, line 3: a fault"):
-        parallel.spread([partial(job, n) for n in (0, 1, -1)], 2)
-    assert parallel.spread([lambda: os.getpid() == home or os._exit(1)] * 3, 2) == [True] * 3
+        parallel.run_all([partial(job, n) for n in (0, 1, -1)], 2)
+    assert parallel.run_all([lambda: os.getpid() == home or os._exit(1)] * 3, 2) == [True] * 3
 
 
 def test_the_scores_do_not_depend_on_the_jobs(monkeypatch):

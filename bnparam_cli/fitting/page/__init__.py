@@ -49,9 +49,11 @@ def render_page(result: Fitted, title: str, target: str | None = None) -> str:
 
 def _belief(value: float) -> str:
     """A belief as a percentage. It is a share of draws, so it is never shown as certain."""
-    return (
-        "" if isnan(value) else "over 99%" if value > 0.99 else "under 1%" if value < 0.01 else f"{value:.0%}"
-    )
+    if isnan(value):
+        return ""
+    if value > 0.99:
+        return "over 99%"
+    return "under 1%" if value < 0.01 else f"{value:.0%}"
 
 
 def _span(lower: float, upper: float) -> str:

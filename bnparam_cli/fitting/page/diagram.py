@@ -19,6 +19,7 @@ MAX_POINTS = 20_000  # boxes and waypoints
 
 _WRAP = 120  # pixels in a line of a node's name
 _PADDING, _GAP, _LANE, _RISE = 8, 14, 7, 42  # pixels: in a box, between boxes, for an arc, between layers
+_ARROW = 7  # pixels of straight line for an arrow's head
 _SWEEPS = 12  # passes down and up the layers, in placing boxes
 _INWARD = 0.9  # a pull toward the middle, or loosely tied parts drift apart
 _PIECES = re.compile(r"[^\s_\u3000-\u9fff]*(?:[\s_]+|[\u3000-\u9fff]|$)")  # where a line may break
@@ -66,7 +67,9 @@ def lay_out(structure: Structure, names: list[str]) -> Diagram | None:
         ends[-1] += np.tanh((ends[-2] - ends[-1]) / 200) * (widths[last] / 2 - 4)
         steps = [f"M{ends[0]:.0f} {y[route[0]] + heights[route[0]] / 2:.0f}"]
         for (above, below), (start, end) in zip(pairwise(route), pairwise(ends), strict=True):
-            top, bottom = y[above] + band[above], y[below] - band[below] - 7 * (below == last)
+            top, bottom = y[above] + band[above], y[below] - band[below]
+            if below == last:
+                bottom -= _ARROW
             middle = (top + bottom) / 2
             steps.append(f"V{top:.0f}C{start:.0f} {middle:.0f} {end:.0f} {middle:.0f} {end:.0f} {bottom:.0f}")
         return "".join(steps) + f"V{y[last] - heights[last] / 2:.0f}"

@@ -35,8 +35,8 @@ def verdicts_of(result: Fitted) -> list[Verdict]:
         if at in aside:
             return "Set aside as probably false"
         if excess[at] > TOLERANCE:
-            return "Not met" + ", and the cases speak against it" * (at in disputed)
-        return "Kept, but the cases speak against it" * (at in disputed)
+            return "Not met, and the cases speak against it" if at in disputed else "Not met"
+        return "Kept, but the cases speak against it" if at in disputed else ""
 
     found = []
     for at in sorted(range(len(statements)), key=lambda at: not doubt(at))[:_MOST_STATEMENTS]:

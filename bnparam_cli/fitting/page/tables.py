@@ -9,7 +9,7 @@ from bnparam_cli.fitting.advise import condition
 from bnparam_cli.fitting.fitted import Fitted
 from bnparam_cli.model.arrays import Floats, offsets
 from bnparam_cli.model.network import Node
-from bnparam_cli.numerics.rates import family_probabilities, rate_draws
+from bnparam_cli.numerics.rates import family_probabilities, rate_draws, state_rates
 from bnparam_cli.posterior.summaries import interval
 
 _MOST_CELLS = 20_000  # on the page, shared among the nodes
@@ -53,7 +53,7 @@ def tables_of(result: Fitted) -> list[Table]:
         rows = [
             Row(
                 [str(state) for _, state in condition(structure, structure.row_of_cell[own[0]])],
-                seen[own[0]] * (seen[own[0]] >= findings.NO_DATA),
+                seen[own[0]] if seen[own[0]] >= findings.NO_DATA else 0.0,
                 [Figure(*each) for each in figures[own].tolist()],
             )
             for own in chosen
@@ -77,10 +77,10 @@ def _rates(result: Fitted) -> Floats:
     structure, draws = result.network.structure, result.estimate.draws
     if draws is not None and (rates := rate_draws(structure, draws)) is not None:
         return np.column_stack([rates.mean(axis=0), *interval(rates)])
-    return np.bincount(structure.column_of_cell, family_probabilities(result.network)).astype(float)[:, None]
+    return state_rates(structure, family_probabilities(result.network))[:, None]
 
 
 def _range(low: float, high: float) -> str:
-    if np.isinf(low) or np.isinf(high):
-        return f"under {high:.6g}" if np.isfinite(high) else f"{low:.6g} or more" * bool(np.isfinite(low))
-    return f"{low:.6g} to {high:.6g}"
+    if np.isinf(low):
+        return "" if np.isinf(high) else f"under {high:.6g}"
+    return f"{low:.6g} or more" if np.isinf(high) else f"{low:.6g} to {high:.6g}"
