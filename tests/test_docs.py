@@ -5,10 +5,12 @@ import shlex
 import shutil
 import subprocess
 import sys
+import warnings
+from contextlib import chdir
 
 import pytest
 
-from tests.support import ROOT
+from tests.support import ROOT, invoke
 
 PAGES = [
     ROOT / "README.md",
@@ -35,6 +37,19 @@ def python(folder, *arguments):
     done = subprocess.run([sys.executable, "-u", *arguments], cwd=folder, encoding="utf-8", **streams)
     assert done.returncode == 0, f"{arguments}\n{done.stdout}"
     return PROGRESS.sub("", done.stdout)
+
+
+def in_new_process(folder, arguments):
+    return python(folder, "-m", "bnparam_cli", *arguments)
+
+
+def in_this_process(folder, arguments):
+    """The same, without the seconds that loading the compiled code takes."""
+    with chdir(folder), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("ignore", DeprecationWarning)  # as Python does by default
+        done = invoke(*arguments)
+    assert done.exit_code == 0, f"{arguments}\n{done.output}"
+    return PROGRESS.sub("", "\n".join([*map(str, caught), *done.output.splitlines()]))
 
 
 def same_number(shown, printed):
@@ -87,6 +102,7 @@ def test_output_may_differ_by_noise_alone(printed, difference):
 def test_examples_run_and_print_what_is_shown(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     program, differences = "", []
+    bnparam = in_new_process if name(page) == "README.md" else in_this_process
     for language, title, body in BLOCK.findall(page.read_text("utf-8")):
         if title:
             (tmp_path / title).write_text(body, "utf-8")
@@ -94,7 +110,7 @@ def test_examples_run_and_print_what_is_shown(page, tmp_path):
             program += body  # later blocks may use what earlier ones made
         elif language == "console":
             for line, shown in COMMAND.findall(body.replace("\\\n", " ")):
-                printed = python(tmp_path, "-m", "bnparam_cli", *shlex.split(line, comments=True))
+                printed = bnparam(tmp_path, shlex.split(line, comments=True))
                 if shown.strip() and (difference := first_difference(shown, printed)):
                     differences.append(f"$ bnparam {line}\ndiffers at: {difference}\n{printed}")
     if program:

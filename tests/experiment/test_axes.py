@@ -1,14 +1,11 @@
 """Lists of values in a config: the records that they give, and what is refused."""
 
-import sqlite3
-from contextlib import closing
 from math import log
 
 import pandas as pd
 import pytest
 import yaml
 
-from bnparam_cli.experiment import journal
 from bnparam_cli.experiment.plan import Plan
 from bnparam_cli.experiment.runner import preview
 from bnparam_cli.model.errors import InputError
@@ -44,7 +41,7 @@ def test_the_resolved_config_keeps_its_axes(tmp_path):
     assert Plan(tmp_path / "resolved.yaml").grid == plan.grid
 
 
-def test_axes_of_words_and_lists_reach_the_report(tmp_path):
+def test_axes_of_words_and_lists_reach_the_report(tmp_path, curves_of_one_metric):
     expert = {
         "kinds": [["range"], ["range", "equality"]],
         "off_centre": [False, True],
@@ -63,7 +60,7 @@ def test_an_entry_without_the_statements(tmp_path):
     assert means["blind"] == pytest.approx(means["mle"]) and means["cml"] < 0.99 * means["mle"]
 
 
-def test_coverage_and_width(tmp_path):
+def test_coverage_and_width(tmp_path, no_plots):
     (tmp_path / "mine.py").write_text(
         "from bnparam_cli import Estimate\n"
         "def estimate(problem, rng, options):\n"
@@ -85,12 +82,6 @@ def test_patterns_and_includes(tmp_path):
     (tmp_path / "rivals.yaml").write_text("[mle, {name: cml, epsilon: 0.25}]")
     grid = Plan(config_in(tmp_path, networks=["*.bif"], algorithms=[{"include": "rivals.yaml"}, "co"])).grid
     assert (grid.networks, grid.labels) == (["a", "b"], ["mle", "cml", "co"])
-
-
-def test_the_journal_has_no_write_ahead_log(tmp_path):
-    computed(tmp_path)
-    with closing(sqlite3.connect(tmp_path / "out" / journal.NAME)) as database:
-        assert database.execute("PRAGMA journal_mode").fetchone() == ("delete",)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 JOBS = 2
 
 
-def test_a_run_killed_again_and_again_resumes_to_the_same_records(tmp_path):
+def test_a_run_killed_again_and_again_resumes_to_the_same_records(tmp_path, curves_of_one_metric):
     log, out, moments = tmp_path / "log", tmp_path / "out", random.Random(1)
     config = config_in(tmp_path, repetitions=100, algorithms=["mapu", plugin(pause=0.01, log=str(log))])
     blows = [
@@ -59,9 +59,7 @@ def test_a_run_killed_again_and_again_resumes_to_the_same_records(tmp_path):
 def test_a_second_run_is_refused_and_a_killed_parent_ends_its_busy_workers(tmp_path):
     log, out = tmp_path / "log", tmp_path / "out"
     hang = plugin(fault=f"os.fork() and open({str(log)!r}, 'w').write('.'); time.sleep(1000)")
-    config = config_in(
-        tmp_path, repetitions=8, algorithms=[hang]
-    )  # batches of two, the second of which hangs
+    config = config_in(tmp_path, repetitions=8, algorithms=[hang])  # in batches of two; the second fit hangs
     with command("run", config, "--out", out, "--jobs", 1) as process:
         wait_for(lambda: size_of(log) and len(load_run(out).records))
         with pytest.raises(InputError, match="another run is using this folder"):

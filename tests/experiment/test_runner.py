@@ -137,7 +137,7 @@ def test_results_without_a_journal_are_computed_afresh(again):
     assert " 0 reused" in tally(again)
 
 
-def test_only_the_guilty_fits_fail_and_they_are_retried(tmp_path):
+def test_only_the_guilty_fits_fail_and_they_are_retried(tmp_path, curves_of_one_metric):
     faults = {
         "1 / 0": "ZeroDivisionError: division by zero (mine.py, line",
         "raise SystemExit(4)": "SystemExit: 4",
@@ -218,6 +218,11 @@ def test_a_dry_run_writes_nothing(tmp_path):
     assert sorted(tmp_path.rglob("*")) == before
 
 
+def test_the_journal_has_no_write_ahead_log(again):
+    with closing(sqlite3.connect(again / "out" / journal.NAME)) as database:
+        assert database.execute("PRAGMA journal_mode").fetchone() == ("delete",)
+
+
 def test_a_journal_from_a_later_version_is_refused(again):
     with closing(sqlite3.connect(again / "out" / journal.NAME)) as database:
         database.execute(f"PRAGMA user_version = {journal.FORMAT + 1}")
@@ -225,7 +230,7 @@ def test_a_journal_from_a_later_version_is_refused(again):
         computed(again)
 
 
-def test_a_folder_in_format_1_opens(tmp_path):
+def test_a_folder_in_format_1_opens(tmp_path, curves_of_one_metric):
     """The fixture is a run killed after 8 of its 12 fits. It is never to be written anew."""
     out = shutil.copytree(ROOT / "tests/fixtures/run-format-1", tmp_path / "out")
     assert len(load_run(out).records) == 8 and "unfinished" in write_report(out).casefold()

@@ -40,7 +40,7 @@ def test_a_report_repeats_byte_for_byte_wherever_it_is(tmp_path):
 
 
 @pytest.mark.parametrize("counts", [[5], [0, 5, 80]])
-def test_labels_stay_text_among_many_algorithms(tmp_path, counts):
+def test_labels_stay_text_among_many_algorithms(tmp_path, curves_of_one_metric, counts):
     labels = [
         "NA",
         "1",

@@ -9,3 +9,15 @@ def no_plots(monkeypatch):
     for name in ("curves", "accuracy_against_time", "boxes"):
         monkeypatch.setattr(plots, name, lambda *arguments: None)
     monkeypatch.setattr(critical_difference, "draw", lambda *arguments: None)
+
+
+@pytest.fixture
+def curves_of_one_metric(monkeypatch):
+    """For tests of labels and axes, which are drawn alike for every metric."""
+    curves = plots.curves
+
+    def chief_only(page, results, metric, *rest):
+        if metric == results.chief_metric:
+            curves(page, results, metric, *rest)
+
+    monkeypatch.setattr(plots, "curves", chief_only)
