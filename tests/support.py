@@ -17,7 +17,7 @@ from bnparam_cli.model.network import Network, Node, Structure
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 PUMP, CASES, EXPERT = (ROOT / "examples" / name for name in ("pump.bif", "cases.csv", "expert.txt"))
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the folder of third-party data")
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason=f"third-party data is not in {SHARED}")
 
 
 def invoke(*arguments):
