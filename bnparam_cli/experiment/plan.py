@@ -11,7 +11,7 @@ from bnparam_cli.estimators.registry import Method
 from bnparam_cli.experiment import fingerprint, real_data
 from bnparam_cli.experiment.algorithms import read_algorithms
 from bnparam_cli.experiment.conditions import Condition
-from bnparam_cli.experiment.config import read_config, refuse_repeats
+from bnparam_cli.experiment.config import Config, read_config, refuse_repeats
 from bnparam_cli.experiment.entries import under, without_folders
 from bnparam_cli.experiment.fingerprint import code_digest, digest
 from bnparam_cli.experiment.grid import Grid
@@ -68,38 +68,36 @@ class Plan:
         )
 
     def job(self, pending: Sequence[Fit]) -> Job:
-        scorers = {
-            position: Scorer(subject.network, weights, subject.scored)
-            for position, (subject, (weights, _)) in enumerate(
-                zip(self.subjects, self._weights, strict=False)
-            )
-        }
+        scorers = [
+            Scorer(subject.network, weights, subject.scored)
+            for subject, (weights, _) in self._weights.items()
+        ]
         algorithms = {position: self.algorithms[position] for position in {fit.algorithm for fit in pending}}
         return Job(self.config, self.subjects, scorers, algorithms)
 
     def resolved_config(self) -> dict[str, Any]:
         """With every default filled in, networks by name, and no absolute path."""
-        resolved = self.config.model_dump(mode="json")
+        resolved: dict[str, Any] = dict.fromkeys(Config.model_fields)  # for the order of the keys
+        resolved |= self.config.model_dump(mode="json", exclude={"algorithms"})
         paths = [(resolved, "statements"), (resolved, "published"), (resolved["data"] or {}, "file")]
         for holder, key in paths:
             if holder.get(key):
                 holder[key] = without_folders(holder[key])
-        by_entry = {each.entry.position: each for each in self.algorithms}
+        one_of_each_sweep = {each.entry.position: each for each in self.algorithms}
         return resolved | {
-            **self.config.conditions.resolved(),
             "networks": self.grid.networks,
             "constraint_counts": self._counts,
-            "algorithms": [each.saved() for each in by_entry.values()],
+            "algorithms": [each.saved() for each in one_of_each_sweep.values()],
         }
 
     def provenance(self) -> dict[str, Any]:
         networks = {}
-        for position, subject in enumerate(self.subjects):
+        for subject in self.subjects:
             structure = subject.network.structure
             networks[subject.name] = {
                 "nodes": structure.n_nodes,
                 "parameters": structure.n_cells - structure.n_rows,
-                "exact_weights": not self._weights or self._weights[position][1],
+                "exact_weights": not self._weights or self._weights[subject][1],
                 "digest": _network_digest(subject.network),
             }
         return {
@@ -111,12 +109,16 @@ class Plan:
         }
 
     @cached_property
-    def _weights(self) -> list[tuple[Floats, bool]]:
-        return [
-            parent_probabilities(subject.network, named_rng(self.config.seed, subject.name, "weights"))
+    def _weights(self) -> dict[Subject, tuple[Floats, bool]]:
+        """Each row's true probability, and whether those are exact. Real data has none."""
+        if self.config.data:
+            return {}
+        return {
+            subject: parent_probabilities(
+                subject.network, named_rng(self.config.seed, subject.name, "weights")
+            )
             for subject in self.subjects
-            if not self.config.data
-        ]
+        }
 
     def _input(self, name: str) -> Path:
         self.inputs.append(self._folder / name)
