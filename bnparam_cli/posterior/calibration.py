@@ -46,7 +46,7 @@ def calibrate(
     least_penalty = np.where(uncertain & ~contradicted, -np.inf, 0)[conditions.owner]
     conditions = conditions._replace(penalty=conditions.penalty.clip(least_penalty) * shares)
     # It takes two or more lines to imply an equality, but one mistake undoes it.
-    corrections = -_PLAIN_TARGET / 2 * conditions.implied
+    corrections = np.where(conditions.implied, -_PLAIN_TARGET / 2, 0.0)
 
     def correct(lines: Mask, target: float, least: float) -> None:
         experts = Experts(corrections, np.full(len(binds), NOBODY), np.ones(1), np.ones(1))

@@ -28,6 +28,7 @@ _ENOUGH = 400  # effective draws
 _STANDARD_ERROR = 0.004  # of an estimate, that is aimed for where the draws are many
 _ERROR_OF_ONE_DRAW = 14.0  # over the draws: the aim where they are fewer
 _ROUNDS_OF_BUDGET = 12  # first rounds that the budget always pays for
+_SHARE_FOR_PRECISION = 1 / 8  # of the budget. The rest is spent only on chains that have not converged
 _GROWTH = 2, 6  # the least and the most, of a block's work from one round to the next
 _MARGIN = 1.5  # on the growth that its diagnostics call for
 _STILL = 1e-7  # a probability that varies by less has no part in the diagnostics
@@ -107,7 +108,9 @@ def sample(
         draws[np.ptp(draws, axis=1) < _STILL], spread[fresh] = 0, draws.std(axis=1)
         rhat[fresh], ess[fresh] = convergence(draws.reshape(len(fresh), len(chains), effort.draws))
 
-        shortfall = np.maximum(effort.shortfall(rhat, ess), effort.imprecision(spread, ess))
+        shortfall = effort.shortfall(rhat, ess)
+        if done < _SHARE_FOR_PRECISION * budget:
+            shortfall = np.maximum(shortfall, effort.imprecision(spread, ess))
         worst = np.zeros(layout.n_blocks)
         np.maximum.at(worst, block, shortfall)
         slow[row[shortfall > 1]] = True

@@ -46,7 +46,7 @@ class Starts:
         return satisfy(structure, constraints.binding(), table, self.kept, self._counts)
 
     def cost(self, lines: Iterable[int]) -> float:
-        """The log-likelihood that the counts lose by keeping these lines and the binding ones, if any table does."""
+        """The log-likelihood lost by keeping these lines and the binding ones; infinite if they conflict."""
         chosen = self._constraints.select(sorted({*self._binding, *lines}))
         try:
             table = satisfy(self._structure, chosen, self._mode, self.kept, self._counts)

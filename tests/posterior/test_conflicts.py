@@ -102,3 +102,56 @@ def test_a_line_that_the_mean_breaks_is_kept_by_moving_the_row_with_fewer_cases(
     beliefs, rows = fitted(tmp_path, {"A": "", "B": "A"}, {"nn": 100}, line)
     assert 0.5 < beliefs[0] < 0.8 and rows.probability.diff().iloc[1] == pytest.approx(0.05, abs=1e-6)
     assert rows.probability.iloc[0] < 0.01
+
+
+def test_an_equality_that_three_lines_force_does_not_trap_the_chains(tmp_path):
+    lines = "P(B=y | A=n) >= 0.3", "P(B=y | A=y) <= 0.3", OPPOSITE_ORDERS[0]
+    beliefs, rows = fitted(tmp_path, {"A": "", "B": "A"}, {"nn": 11, "ny": 4, "yn": 27, "yy": 33}, *lines)
+    assert beliefs[1] < 0.02 and rows.probability.iloc[1] == pytest.approx(0.55, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["P(B=y) <= 1% with confidence 0.5", "P(B=y) >= 5% with confidence 0.9"], [0.09, 0.82]),
+        (["expert Ann", "P(B=y) <= 1%", "expert Bo", "P(B=y) >= 5%"], [0.49, 0.49]),
+        (
+            ["expert Ann", "P(B=y) <= 0.01%", "expert Bo", "P(B=y) >= 0.5%", "expert Cy", "P(B=y) >= 0.1%"],
+            [0.05, 0.9, 0.95],
+        ),
+    ],
+)
+def test_of_conflicting_lines_the_bolder_has_no_advantage(tmp_path, lines, expected):
+    """With no case of B, each consistent set of verdicts has the product of its lines' own chances."""
+    beliefs, _ = fitted(tmp_path, {"A": "", "B": ""}, {"n-": 1, "y-": 1}, *lines)
+    assert beliefs == pytest.approx(expected, abs=0.12)
+
+
+@pytest.mark.parametrize("bound", [1e-2, 1e-4])
+def test_a_bound_next_to_zero_starts_out_with_its_confidence(tmp_path, bound):
+    line = f"P(B=y | A=y) <= {bound} with confidence 0.5"
+    assert fitted(tmp_path, {"A": "", "B": "A"}, {"n-": 1}, line)[0][0] == pytest.approx(0.5, abs=0.15)
+
+
+def test_lines_on_a_rate_that_only_touch_do_not_trap_the_chains(tmp_path):
+    cases = {"nn": 16, "ny": 4, "yn": 14, "yy": 6}
+    beliefs, _ = fitted(tmp_path, {"A": "", "B": "A"}, cases, "P(B=y) <= 0.33", "0.33 <= P(B=y) <= 0.66")
+    assert beliefs[0] > 0.5 and sum(beliefs) == pytest.approx(1, abs=0.02)
+
+
+def test_a_line_that_no_gate_keeps_is_set_aside_and_the_table_stays_a_gate(tmp_path):
+    cases = {"nnn": 8, "nny": 2, "ynn": 2, "yny": 8, "nyn": 10, "yyn": 8, "yyy": 2}
+    lines = "order C: n < y", "B is a noisy-or", "P(B=y | C=y) <= 0.5 * P(B=y | C=n)"
+    beliefs, rows = fitted(tmp_path, {"A": "", "C": "", "B": "AC"}, cases, *lines)
+    neither, c, a, both = 1 - rows.probability
+    assert beliefs[1] < 0.01 and both * neither == pytest.approx(a * c, abs=1e-7) and c <= neither
+
+
+def test_a_reversed_step_adds_up_over_the_other_parents(tmp_path):
+    (tmp_path / "net.yaml").write_text(
+        "nodes:\n  A: n < y\n  T: cold < warm < hot\n  B: {states: n < y, parents: [A, T]}\n"
+    )
+    failures = {"cold": 6, "warm": 0, "hot": 13}
+    cases = [(a, t, "ny"[k < count]) for a in "ny" for t, count in failures.items() for k in range(15)]
+    result = fit(tmp_path / "net.yaml", pd.DataFrame(cases, columns=["A", "T", "B"]), "B increases with T")
+    assert result.estimate.beliefs[0] < 0.2

@@ -9,6 +9,7 @@ from bnparam_cli.model.network import Structure
 from bnparam_cli.posterior import selection
 from bnparam_cli.posterior.families import Table
 from bnparam_cli.posterior.prior import Knowns
+from bnparam_cli.posterior.rows import log_rising
 from bnparam_cli.posterior.rowwise.prior import fitted_weights
 from tests.support import node
 
@@ -53,3 +54,9 @@ def test_swapping_two_features_of_the_selection_is_caught():
     assert len(fitted_weights(selection.WEIGHTS, (first, second, *rest))["in"]) == len(rest) + 2
     with pytest.raises(RuntimeError, match="other features"):
         fitted_weights(selection.WEIGHTS, (second, first, *rest))
+
+
+@pytest.mark.parametrize("start", [0.3, 40.0, 1e6, 1e8, 1e18])
+@pytest.mark.parametrize("count", [0, 3, 50])
+def test_a_rising_factorial_keeps_its_precision_from_a_vast_start(start, count):
+    assert log_rising(start, count) == pytest.approx(np.log(start + np.arange(count)).sum(), abs=1e-7)
