@@ -8,7 +8,7 @@ import numpy as np
 
 from bnparam_cli.model.arrays import Floats, Ints, Mask
 from bnparam_cli.model.compiled import compiled_if_long, inlined
-from bnparam_cli.model.network import Structure
+from bnparam_cli.numerics.junction_tree import Graph
 
 _HUB = 40  # a node with more neighbours is eliminated last, without being scored
 _NOISE = 0.3  # of the log of a node's cost, in a random restart
@@ -17,14 +17,14 @@ _NOISE = 0.3  # of the log of a node's cost, in a random restart
 FILL, WEIGHTED_FILL, CLIQUE_SIZE = range(3)
 
 
-def elimination_orders(structure: Structure, unknown: Mask, restarts: int) -> Iterator[Ints]:
+def elimination_orders(graph: Graph, unknown: Mask, restarts: int) -> Iterator[Ints]:
     """Orders of the `unknown` nodes, computed as they are asked for: by each rule, and then with noise."""
-    graph = structure.n_states, structure.node_arcs, structure.arc_parent, unknown
+    arrays = graph.n_states, graph.node_arcs, graph.arc_parent, unknown
     for rule in FILL, WEIGHTED_FILL, CLIQUE_SIZE:
-        yield _eliminate(*graph, rule, np.ones(structure.n_nodes))
+        yield _eliminate(*arrays, rule, np.ones(len(unknown)))
     for seed in range(restarts):
-        noise = np.random.default_rng(seed).lognormal(0, _NOISE, structure.n_nodes)
-        yield _eliminate(*graph, CLIQUE_SIZE if seed % 2 else WEIGHTED_FILL, noise)
+        noise = np.random.default_rng(seed).lognormal(0, _NOISE, len(unknown))
+        yield _eliminate(*arrays, CLIQUE_SIZE if seed % 2 else WEIGHTED_FILL, noise)
 
 
 @inlined

@@ -29,9 +29,7 @@ def posterior_draws(structure: Structure, draws: np.ndarray, cases: Cases, targe
     n_states, states = int(structure.n_states[target]), cases.states.copy()
     states[target] = MISSING
     plan = Inference(structure, Cases(states, cases.weights), [target])
-    order = np.append(plan.graph.order[plan.graph.order != target], target)
-    graph = plan.graph._replace(order=order, rank=np.zeros(structure.n_nodes, np.int64))
-    graph.rank[order] = np.arange(len(order))
+    graph = plan.graph.in_order(np.append(plan.graph.order[plan.graph.order != target], target))
     entries, largest = measure(graph, states, plan.tree)
     refuse_oversized(entries, largest)
 

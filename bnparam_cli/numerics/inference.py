@@ -5,18 +5,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnparam_cli.model.arrays import Floats, Ints, Mask
+from bnparam_cli.model.arrays import Floats, Ints
 from bnparam_cli.model.cases import MISSING, Cases, States, count, sample
 from bnparam_cli.model.errors import InputError
 from bnparam_cli.model.network import Network, Structure
 from bnparam_cli.numerics import junction_tree
 from bnparam_cli.numerics.elimination import elimination_orders
+from bnparam_cli.numerics.junction_tree import Graph, Tree
+from bnparam_cli.numerics.narrowing import Families, Narrowed, narrowed
 
 MAX_BYTES = 2**30  # for the tree of one case
 SAMPLED_CASES = 200_000  # sampled for the parents' probabilities, where exact inference is too large
 
 _SAMPLED_AT_ONCE = 20_000
 _ENTRIES_PER_NODE = 2000  # a pass over this many takes as long as finding one node's place in an order
+_ENTRIES_PER_CASE = 60_000  # a case with this many more than the network has cells is worth narrowing
+_TRIES = 3  # orders that a search must afford, to have a fair chance against the shared one
 _RESTARTS = 200  # of the search for one case's order, at most
 
 
@@ -42,13 +46,10 @@ class Inference:
     Nodes in `wanted` stay in every tree, even with nothing observed below them.
     """
 
-    def __init__(
-        self, structure: Structure, cases: Cases, wanted: Iterable[int] = (), plan: "_Plan | None" = None
-    ) -> None:
+    def __init__(self, structure: Structure, cases: Cases, wanted: Iterable[int] = ()) -> None:
         self.cases, self.tree = cases, junction_tree.empty_tree(structure.n_nodes)
-        self.graph, entries, largest = plan or _plan(structure, cases.states, wanted, self.tree)
-        refuse_oversized(entries, largest)
-        self._work, self.index = np.empty(int(entries.max(initial=0))), np.empty(int(largest), np.int64)
+        plan = _plan(_unordered(structure, wanted), cases.states, self.tree)
+        self.graph, (self._work, self.index) = plan.graph, plan.workspace()
 
     def expect(self, probabilities: Floats) -> Expectation:
         return Expectation(*junction_tree.expect(*self._arguments(probabilities), self.cases.weights))
@@ -58,37 +59,61 @@ class Inference:
         return junction_tree.query(*self._arguments(probabilities), target)
 
     def _arguments(self, probabilities: Floats) -> tuple[Any, Any, Floats, Any, Floats, Ints]:
-        with np.errstate(divide="ignore"):
-            logs = np.log(probabilities.clip(0))
-        return self.graph, self.cases.states, logs, self.tree, self._work, self.index
+        return self.graph, self.cases.states, _logs(probabilities), self.tree, self._work, self.index
+
+
+def _logs(probabilities: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities.clip(0))
+
+
+class _Cost(NamedTuple):
+    is_oversized: bool
+    entries: float
 
 
 class _Plan(NamedTuple):
-    graph: junction_tree.Graph
+    graph: Graph
     entries: Floats  # with `largest`, as `junction_tree.measure` gives them
     largest: float
 
+    @classmethod
+    def of(cls, graph: Graph, states: States, tree: Tree) -> "_Plan":
+        return cls(graph, *junction_tree.measure(graph, states, tree))
+
     @property
-    def cost(self) -> tuple[bool, float]:
-        return 8 * (self.entries.max(initial=0) + self.largest) > MAX_BYTES, self.entries.sum()
+    def cost(self) -> _Cost:
+        return _Cost(8 * (self.entries.max(initial=0) + self.largest) > MAX_BYTES, self.entries.sum())
+
+    def workspace(self) -> tuple[Floats, Ints]:
+        refuse_oversized(self.entries, self.largest)
+        return np.empty(int(self.entries.max(initial=0))), np.empty(int(self.largest), np.int64)
 
 
-def _plan(structure: Structure, states: States, wanted: Iterable[int], tree: junction_tree.Tree) -> _Plan:
-    """The cheapest elimination order that is found before the search costs more than a pass."""
-    kept, best = np.zeros(structure.n_nodes, bool), None
+def _unordered(structure: Structure, wanted: Iterable[int]) -> Graph:
+    kept, rank = np.zeros(structure.n_nodes, bool), np.zeros(structure.n_nodes, np.int64)
     kept[list(wanted)] = True
+    arcs = structure.node_arcs, structure.arc_parent, structure.arc_stride
+    return Graph(
+        structure.n_states, structure.node_cells, *arcs, structure.order[::-1].copy(), kept, rank[:0], rank
+    )
+
+
+def _plan(graph: Graph, states: States, tree: Tree, cap: float = np.inf) -> _Plan:
+    """The cheapest elimination order that is found before the search costs more than a pass.
+
+    `cap` is the most entries that a case will cost, where the caller has another way for the larger ones.
+    """
+    # A case with every blank of the others, and all their nodes, shows which nodes the order must hold.
     shown = states.max(axis=1, initial=MISSING) > MISSING
-    used = _with_ancestors(structure, kept | shown | (structure.n_states == 1))
-    unknown = used & (states.min(axis=1, initial=0) == MISSING) & (structure.n_states > 1)
-    arrays = structure.n_states, structure.node_cells, structure.node_arcs, structure.arc_parent
-    n_cases, children_first = states.shape[1], structure.order[::-1].copy()
-    for tries, order in enumerate(elimination_orders(structure, unknown, _RESTARTS // max(n_cases, 1)), 1):
-        rank = np.zeros(structure.n_nodes, np.int64)
-        rank[order] = np.arange(len(order))
-        graph = junction_tree.Graph(*arrays, structure.arc_stride, children_first, kept, order, rank)
-        plan = _Plan(graph, *junction_tree.measure(graph, states, tree))
+    blanks = states.min(axis=1, initial=0, keepdims=True)
+    junction_tree.measure(graph._replace(wanted=graph.wanted | shown), blanks, tree)
+    unknown, n_cases, best = tree.state == MISSING, states.shape[1], None
+    for tries, order in enumerate(elimination_orders(graph, unknown, _RESTARTS // max(n_cases, 1)), 1):
+        plan = _Plan.of(graph.in_order(order), states, tree)
         best = plan if best is None or plan.cost < best.cost else best
-        if best.cost <= (False, tries * len(order) * (_ENTRIES_PER_NODE + 10 * n_cases)):
+        spent = tries * len(order) * (_ENTRIES_PER_NODE + 10 * n_cases)
+        if best.cost <= (False, spent) or n_cases * cap <= spent:
             break
     assert best is not None
     return best
@@ -109,8 +134,8 @@ def posteriors(network: Network, cases: Cases, target: int) -> Floats:
     """P(target | each case's other cells): (cases, states). The target's own cells are not evidence."""
     states = cases.states.copy()
     states[target] = MISSING
-    log_probabilities, found = _query(network, Cases(states, cases.weights), target)
-    impossible = np.flatnonzero(log_probabilities == -np.inf)
+    found = _query(network, states, target)
+    impossible = np.flatnonzero(~found.any(axis=1))
     if len(impossible):
         others = f" So have {len(impossible) - 1:,} later cases." if len(impossible) > 1 else ""
         raise CaseError(
@@ -121,28 +146,78 @@ def posteriors(network: Network, cases: Cases, target: int) -> Floats:
     return found
 
 
-def _query(network: Network, cases: Cases, target: int) -> tuple[Floats, Floats]:
-    """Cases that are costly under the shared order get their own, over just the nodes that they involve."""
+def _query(network: Network, states: States, target: int) -> Floats:
+    """Zeros for an impossible case. Cases that are costly under the shared order are taken one by one."""
     structure, tree = network.structure, junction_tree.empty_tree(network.structure.n_nodes)
-    shared = _plan(structure, cases.states, [target], tree)
-    costly = shared.entries > min(_ENTRIES_PER_NODE * structure.n_nodes, MAX_BYTES / 16)
-    groups: dict[bytes, list[int]] = {}
+    logs, cap = _logs(network.probabilities), _ENTRIES_PER_CASE + structure.n_cells
+    shared = _plan(_unordered(structure, [target]), states, tree, cap)
+    costly = shared.entries > cap
+    if not costly.any():
+        return junction_tree.query(shared.graph, states, logs, tree, *shared.workspace(), target)[1]
+    found, cheap = np.zeros((len(costly), structure.n_states[target])), states.compress(~costly, axis=1)
+    workspace = _Plan.of(shared.graph, cheap, tree).workspace()
+    found[~costly] = junction_tree.query(shared.graph, cheap, logs, tree, *workspace, target)[1]
+    alone = _OneByOne(shared.graph, logs, tree, target)
     for case in np.flatnonzero(costly).tolist():
-        groups.setdefault((cases.states[:, case] == MISSING).tobytes(), []).append(case)
-    if not groups:
-        return Inference(structure, cases, plan=shared).query(network.probabilities, target)
-    log_probabilities, found = np.empty(len(cases)), np.empty((len(cases), structure.n_states[target]))
-    for group in [*map(np.array, groups.values()), np.flatnonzero(~costly)]:
-        is_costly = costly[group].any()
-        states = cases[group[:1] if is_costly else group].states  # equal blanks make equal trees
-        plans = [_Plan(shared.graph, *junction_tree.measure(shared.graph, states, tree))]
-        plans += [_plan(structure, states, [target], tree)] if is_costly else []
         try:
-            inference = Inference(structure, cases[group], plan=min(plans, key=lambda plan: plan.cost))
+            found[case] = alone.posterior(states[:, [case]])
         except CaseError as error:
-            raise CaseError(error.message, int(group[error.case])) from None
-        log_probabilities[group], found[group] = inference.query(network.probabilities, target)
-    return log_probabilities, found
+            raise CaseError(error.message, case) from None
+    return found
+
+
+class _OneByOne:
+    """Gives each case a network of just the states that it leaves open, and an order to suit."""
+
+    def __init__(self, graph: Graph, logs: Floats, tree: Tree, target: int) -> None:
+        self.whole = Narrowed(graph, logs, np.arange(graph.n_states[target]))
+        self.families, self.tree, self.target = Families.of(graph), tree, target
+        self.blank = np.full((len(graph.n_states), 1), MISSING, np.int16)
+        self.latest: _Plan | None = None
+
+    def posterior(self, case: States) -> Floats:
+        """Zeros for an impossible case."""
+        for guess in True, False:
+            joint = self._log_joint(self.whole, case, guess, may_split=True)
+            if joint.max() > -np.inf:
+                return np.exp(joint - np.logaddexp.reduce(joint))
+        return np.zeros(len(joint))
+
+    def _log_joint(self, wider: Narrowed, case: States, guess: bool, may_split: bool) -> Floats:
+        """Of the case and each state of the target. A tree too large is split by the states of one node."""
+        joint = np.full(len(self.whole.target_states), -np.inf)
+        small = narrowed(wider, case, self.target, self.families, self.tree, guess)
+        if small is None:
+            return joint
+        plan = self._suited(small.graph)
+        if may_split and plan.cost.is_oversized:
+            hub, part = self._hub(plan.graph), self.blank.copy()
+            for state in range(small.graph.n_states[hub]):
+                part[hub] = state
+                joint = np.logaddexp(joint, self._log_joint(small, part, guess=False, may_split=False))
+            return joint
+        arguments = plan.graph, self.blank, small.logs, self.tree, *plan.workspace()
+        (log_probability,), (posterior,) = junction_tree.query(*arguments, self.target)
+        joint[small.target_states] = log_probability + _logs(posterior)
+        return joint
+
+    def _suited(self, graph: Graph) -> _Plan:
+        """The shared order, unless a search would pay. Equal numbers of states make equal trees."""
+        if self.latest is None or not np.array_equal(self.latest.graph.n_states, graph.n_states):
+            self.latest = _Plan.of(graph, self.blank, self.tree)
+            if self.latest.entries[0] > _TRIES * _ENTRIES_PER_NODE * np.sum(self.tree.state == MISSING):
+                self.latest = min(
+                    self.latest, _plan(graph, self.blank, self.tree), key=lambda plan: plan.cost
+                )
+        return self.latest
+
+    def _hub(self, graph: Graph) -> int:
+        """The member of the largest clique that is in the most tables."""
+        junction_tree.measure(graph, self.blank, self.tree)
+        node = np.argmax(np.where(self.tree.state == MISSING, self.tree.size, 0.0) * graph.n_states)
+        message = len(graph.n_states) + node
+        clique = np.append(self.tree.members[message, : self.tree.width[message]], node)
+        return int(clique[np.diff(self.families.node_tables)[clique].argmax()])
 
 
 def parent_probabilities(network: Network, rng: np.random.Generator) -> tuple[Floats, bool]:
@@ -156,11 +231,3 @@ def parent_probabilities(network: Network, rng: np.random.Generator) -> tuple[Fl
         counts = sum(count(structure, sample(network, _SAMPLED_AT_ONCE, rng)) for _ in batches)
         return structure.row_sums(np.asarray(counts)) / SAMPLED_CASES, False
     return structure.row_sums(inference.expect(network.probabilities).counts), True
-
-
-def _with_ancestors(structure: Structure, chosen: Mask) -> Mask:
-    found = chosen.tolist()
-    for node in structure.order[::-1].tolist():
-        for parent in structure.parents[node] if found[node] else ():
-            found[parent] = True
-    return np.array(found, bool)

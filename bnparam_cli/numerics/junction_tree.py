@@ -37,6 +37,11 @@ class Graph(NamedTuple):
     order: Ints  # of elimination; it holds every node that some case needs summed out
     rank: Ints  # (nodes,): the place in `order`
 
+    def in_order(self, order: Ints) -> "Graph":
+        rank = np.zeros_like(self.rank)
+        rank[order] = np.arange(len(order))
+        return self._replace(order=order, rank=rank)
+
 
 class Tree(NamedTuple):
     """One case's tree."""

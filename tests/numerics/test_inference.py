@@ -6,6 +6,7 @@ import pytest
 from bnparam_cli.formats.networks import read_network
 from bnparam_cli.model.cases import MISSING, Cases, sample
 from bnparam_cli.model.network import Network, Structure
+from bnparam_cli.numerics import inference
 from bnparam_cli.numerics.inference import CaseError, Inference, parent_probabilities, posteriors
 from tests.support import node, random_network
 
@@ -145,3 +146,57 @@ def test_cases_too_large_under_one_order_get_their_own():
     for case in range(0, 60, 6):
         alone = Inference(network.structure, Cases.unweighted(states[:, [case]]), [target])
         assert found[[case]] == pytest.approx(alone.query(network.probabilities, target)[1])
+
+
+@pytest.fixture(params=["whole", "split"])
+def one_by_one(request, monkeypatch):
+    """Every case counts as costly, and with `split` as too large for one tree."""
+    monkeypatch.setattr(inference, "_ENTRIES_PER_CASE", -np.inf)
+    if request.param == "split":
+        cost = property(lambda plan: inference._Cost(plan.largest > 0, plan.entries.sum()))
+        monkeypatch.setattr(inference._Plan, "cost", cost)
+        monkeypatch.setattr(inference, "_RESTARTS", 0)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_narrowed_cases_agree_with_brute_force(one_by_one, seed):
+    rng, target = np.random.default_rng(seed), seed % 8
+    network = random_network(rng, n_nodes=8, max_states=3, max_parents=3)
+    structure = network.structure
+    network = Network(structure, structure.normalise(network.probabilities * (network.probabilities > 0.3)))
+    worlds, _, joint = enumerated(network)
+    for _ in range(25):
+        case = np.where(rng.random(8) < 0.65, MISSING, rng.integers(structure.n_states))
+        mass = joint * np.delete((worlds == case) | (case == MISSING), target, axis=1).all(axis=1)
+        cases = Cases.unweighted(case[:, None])
+        if mass.any():
+            expected = np.bincount(worlds[:, target], mass) / mass.sum()
+            assert posteriors(network, cases, target)[0] == pytest.approx(expected, abs=1e-12)
+        else:
+            with pytest.raises(CaseError, match="probability zero"):
+                posteriors(network, cases, target)
+
+
+def test_zeros_that_only_a_sum_can_judge(one_by_one):
+    """Unless S is 1, three binary nodes must all differ. No one table shows that they cannot."""
+    pairs = [node(pair, 2, "S", *pair) for pair in ("AB", "BC", "AC")]
+    structure = Structure([node("target", 2), *(node(name, 2) for name in "SABC"), *pairs])
+    differ = [0, 1, 1, 0, 1, 0, 0, 1] + [1, 0] * 4
+    network = Network(structure, np.array([0.3, 0.7, *[0.5] * 8, *differ * 3]))
+    states = np.array([[MISSING] * 5 + [0] * 3] * 2).T
+    assert posteriors(network, Cases.unweighted(states), 0) == pytest.approx(np.array([[0.3, 0.7]] * 2))
+    states[1, 1] = 0
+    with pytest.raises(CaseError, match="case 2: this case has probability zero"):
+        posteriors(network, Cases.unweighted(states), 0)
+
+
+def test_munin1_with_only_its_leaves_observed_agrees_with_pyagrum(tmp_path):
+    pytest.importorskip("pyagrum")
+    from benchmarks.fitting import drawn_cases, for_both, predicted_by_pyagrum
+    from bnparam_cli import predict
+
+    network, peer = for_both(tmp_path, "munin1")
+    parents = [network.structure.names[parent] for parent in set(network.structure.arc_parent)]
+    cases = drawn_cases(network, 1).drop(columns=parents)
+    found = predict(network, cases, "DIFFN_TYPE").to_numpy()[:, 2:].astype(float)
+    assert found == pytest.approx(np.array(predicted_by_pyagrum(peer, cases, "DIFFN_TYPE")()), abs=1e-5)
