@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -174,7 +174,11 @@ class Constraints:
 
     def on_entries(self) -> "Constraints":
         """Only the statements that the matrix form holds."""
-        return self.select(i for i, statement in enumerate(self.statements) if statement.on_entries)
+        return self.select(self._on_entries) if len(self._on_entries) < len(self) else self
+
+    @cached_property
+    def _on_entries(self) -> list[int]:
+        return [i for i, statement in enumerate(self.statements) if statement.on_entries]
 
     def product_excess(self, probabilities: Floats) -> Floats:
         """(cells,) -> (products,)."""

@@ -165,6 +165,10 @@ class Structure:
         return values / self.row_totals(values)
 
     def uniform(self) -> Floats:
+        return self._uniform.copy()
+
+    @cached_property
+    def _uniform(self) -> Floats:
         return (1 / self.row_size)[self.row_of_cell]
 
     def _parents_first(self) -> Ints:

@@ -71,15 +71,11 @@ def _generate_constraints(
         x,
         status,
     )
-    imposed, abandoned = due.copy(), np.zeros_like(due)
+    imposed, due, abandoned = due.copy(), due.copy(), np.zeros(len(due), bool)
     while due.any():
-        blocks = partition(structure, matrix, imposed & ~abandoned)
-        if solver == "cvxpy" or np.diff(blocks.tie_start).max(initial=0) > _TINY_BLOCK:
+        if solver == "cvxpy" or _may_be_large(polytope, imposed, abandoned):
             abandoned |= _abandon(polytope, imposed, status, solver)
-            blocks = partition(structure, matrix, imposed & ~abandoned)
-        solve_small(task, blocks, due)
-        due = (polytope.excess(x) > tolerances.FEASIBLE) & ~imposed & ~abandoned
-        imposed |= due
+        solve_small(task, structure.row_of_cell, imposed, due, abandoned)
     if solver == "compiled" and abandoned.any():
         from bnparam_cli.numerics.large_blocks import solve_large
 
@@ -91,6 +87,13 @@ def _generate_constraints(
         for block in zip(rows, ties, strict=True):
             solve_large(task, polytope, *block)
     return x, status
+
+
+def _may_be_large(polytope: Polytope, imposed: Mask, abandoned: Mask) -> bool:
+    if np.count_nonzero(imposed) <= tolerances.MAX_BLOCK_INEQUALITIES:
+        return False
+    blocks = partition(polytope.structure, polytope.matrix, imposed & ~abandoned)
+    return bool(np.diff(blocks.tie_start).max(initial=0) > _TINY_BLOCK)
 
 
 def _abandon(polytope: Polytope, imposed: Mask, status: Ints, solver: Solver) -> Mask:

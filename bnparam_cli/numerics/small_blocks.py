@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnparam_cli.model.arrays import Floats, Mask
+from bnparam_cli.model.arrays import Floats, Ints, Mask
 from bnparam_cli.model.compiled import compiled, in_place
-from bnparam_cli.numerics.blocks import Blocks
+from bnparam_cli.numerics.blocks import Blocks, partition_lines
 from bnparam_cli.numerics.interior_point import Block, Task, allocate, solve_block
-from bnparam_cli.numerics.tolerances import MAX_BLOCK_CELLS, MAX_BLOCK_INEQUALITIES
+from bnparam_cli.numerics.tolerances import FEASIBLE, MAX_BLOCK_CELLS, MAX_BLOCK_INEQUALITIES
 
 
 class _System(NamedTuple):
@@ -95,14 +95,36 @@ def _solve(block: Block, system: _System, rows: int, n: int, m: int) -> None:
 
 
 @compiled
-def solve_small(task: Task, blocks: Blocks, due: Mask) -> None:
-    """Solve each block that has a `due` inequality."""
-    widest = 0
-    for b in range(len(blocks.row_start) - 1):
-        widest = max(widest, min(blocks.tie_start[b + 1] - blocks.tie_start[b], MAX_BLOCK_INEQUALITIES))
-    block = allocate(MAX_BLOCK_CELLS, widest, task)
-    system = _System(np.empty((MAX_BLOCK_CELLS, widest)), np.empty((widest, widest)))
-    _solve_due(block, system, task, blocks, due)
+def solve_small(task: Task, row_of_cell: Ints, imposed: Mask, due: Mask, abandoned: Mask) -> None:
+    """Solve each block that has a `due` inequality, impose those that this breaks, and so on.
+
+    It stops with some still due once so many are imposed that a block may no longer be small.
+    """
+    chosen = np.empty(len(due), np.bool_)
+    while True:
+        for tie in range(len(due)):
+            chosen[tie] = imposed[tie] and not abandoned[tie]
+        blocks, widest = Blocks(*partition_lines(row_of_cell, task.starts, task.columns, chosen)), 0
+        for b in range(len(blocks.row_start) - 1):
+            widest = max(widest, min(blocks.tie_start[b + 1] - blocks.tie_start[b], MAX_BLOCK_INEQUALITIES))
+        block = allocate(MAX_BLOCK_CELLS, widest, task)
+        system = _System(np.empty((MAX_BLOCK_CELLS, widest)), np.empty((widest, widest)))
+        _solve_due(block, system, task, blocks, due)
+        n_due = n_imposed = 0
+        for tie in range(len(due)):
+            due[tie] = not (imposed[tie] or abandoned[tie]) and _excess(task, tie) > FEASIBLE
+            imposed[tie] |= due[tie]
+            n_due, n_imposed = n_due + due[tie], n_imposed + imposed[tie]
+        if not n_due or n_imposed > MAX_BLOCK_INEQUALITIES:
+            return
+
+
+@in_place
+def _excess(task: Task, tie: int) -> float:
+    total = 0.0
+    for entry in range(task.starts[tie], task.starts[tie + 1]):
+        total += task.values[entry] * task.solution[task.columns[entry]]
+    return total - task.bounds[tie]
 
 
 @in_place
