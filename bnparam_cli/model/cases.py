@@ -11,7 +11,12 @@ from bnparam_cli.model.network import Network, Structure
 
 States = NDArray[np.int16]
 
-_BATCH = 2048  # cases handled at once, so that the parents' states stay in the processor's cache
+_BATCH = 512  # cases handled at once, so that the parents' states stay in the processor's cache
+
+# SplitMix64 (Steele, Lea and Flood 2014), which can start at any position of a stream, so draws vectorise.
+_INCREMENT = np.uint64(0x9E3779B97F4A7C15)
+_MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+_SHIFTS = np.uint64(30), np.uint64(27), np.uint64(31), np.uint64(11)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +49,7 @@ def sample(network: Network, size: int, rng: np.random.Generator) -> Cases:
     """Draw complete cases. From equal generators, a smaller sample is a prefix of a larger one."""
     structure = network.structure
     arcs = structure.node_arcs, structure.arc_parent, structure.arc_stride
-    keys = rng.integers(2**64, size=structure.n_nodes, dtype=np.uint64)
+    keys = rng.bit_generator.random_raw(structure.n_nodes)
     states = np.empty((structure.n_nodes, size), np.int16)
     thresholds = _thresholds(network.probabilities, structure.row_cells)
     _sample(states, thresholds, keys, structure.order, structure.n_states, structure.node_cells, arcs)
@@ -92,12 +97,10 @@ def _thresholds(probabilities: Floats, row_cells: Ints) -> Floats:
 
 
 @in_place
-def _uniform(key: np.uint64, position: int) -> float:
-    """SplitMix64 (Steele, Lea and Flood 2014) at any position of a stream, so that draws vectorise."""
-    bits = key + np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
+def _uniform(bits: np.uint64) -> float:
+    bits = (bits ^ (bits >> _SHIFTS[0])) * _MULTIPLIERS[0]
+    bits = (bits ^ (bits >> _SHIFTS[1])) * _MULTIPLIERS[1]
+    return float(np.int64((bits ^ (bits >> _SHIFTS[2])) >> _SHIFTS[3])) * 2.0**-53
 
 
 @compiled_if_long(lambda states, *_: 10 * states.size)
@@ -113,13 +116,14 @@ def _sample(
     scratch, draws = np.empty(_BATCH, np.int64), np.empty(_BATCH)
     for first in range(0, states.shape[1], _BATCH):
         for node in order:
-            own, key = states[node, first : first + _BATCH], keys[node]
+            own, bits = states[node, first : first + _BATCH], keys[node] + np.uint64(first) * _INCREMENT
             cells = scratch[: len(own)]
             cells[:] = node_cells[node]
             _locate_rows(states, first, node, arcs, cells)
             own[:] = 0
             for case in range(len(own)):
-                draws[case] = _uniform(key, first + case)
+                draws[case] = _uniform(bits)
+                bits += _INCREMENT
             for state in range(n_states[node] - 1):
                 for case in range(len(own)):
                     own[case] += draws[case] >= thresholds[np.uint64(cells[case] + state)]

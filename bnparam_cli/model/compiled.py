@@ -27,9 +27,10 @@ class Kernel:
         is_part: bool,
         allocates: bool,
         steps: Callable[..., float] | None = None,
+        unrolls: bool = False,
     ) -> None:
         update_wrapper(self, function)
-        self.function, self.is_part, self.allocates = function, is_part, allocates
+        self.function, self.is_part, self.allocates, self.unrolls = function, is_part, allocates, unrolls
         self.digest = _imports_digest(function.__module__)
         self.steps, self.steps_left = steps, float(INTERPRETED_STEPS)
 
@@ -39,7 +40,7 @@ class Kernel:
 
         if self.is_part:
             return jit.part(self.function, self.allocates)
-        return jit.whole(self.function, self.digest)
+        return jit.whole(self.function, self.digest, self.unrolls)
 
     @property
     def _numba_type_(self) -> Any:
@@ -60,6 +61,11 @@ class Kernel:
 def compiled(function: Function) -> Function:
     """For Python to call. The machine code is cached on disk."""
     return cast(Function, Kernel(function, is_part=False, allocates=True))
+
+
+def compiled_unrolled(function: Function) -> Function:
+    """As `compiled`, for long vectorised loops: unrolling them repays the slower compilation."""
+    return cast(Function, Kernel(function, is_part=False, allocates=True, unrolls=True))
 
 
 def compiled_if_long(steps: Callable[..., float]) -> Callable[[Function], Function]:

@@ -114,6 +114,10 @@ class Constraints:
     @classmethod
     def of(cls, statements: Iterable[Statement], n_cells: int) -> "Constraints":
         statements = tuple(statements)
+        return cls._assemble(statements, n_cells) if statements else cls.none(n_cells)
+
+    @classmethod
+    def _assemble(cls, statements: tuple[Statement, ...], n_cells: int) -> "Constraints":
         rows = [inequality for statement in statements for inequality in statement.inequalities]
         coefficients = np.array([value for row in rows for value in row.coefficients], np.float64)
         cells = np.array([cell for row in rows for cell in row.cells], np.int64)
@@ -142,7 +146,7 @@ class Constraints:
     @classmethod
     @cache
     def none(cls, n_cells: int) -> "Constraints":
-        return cls.of((), n_cells)
+        return cls._assemble((), n_cells)
 
     def __len__(self) -> int:
         return len(self.statements)

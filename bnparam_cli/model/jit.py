@@ -1,7 +1,7 @@
 """The project's Numba settings, and the one module that reaches below Numba's documented interface.
 
 Numba has no public way to survive a cache that cannot be written, to renew code when an imported module
-changes, to leave out reference counting, or to compile a function only as a part of its callers.
+changes, to leave out reference counting or unrolling, or to compile a function only as a part of its callers.
 """
 
 import sys
@@ -70,6 +70,20 @@ class _Code(JITCodeLibrary):
         passes.run(module, self.codegen._pass_builder())
 
 
+class _RolledCode(_Code):
+    """Code with no loop unrolled. Most loops run a few times, and their copies are slow to compile."""
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self.codegen._module_pass_manager(loop_vectorize=False, opt=0, cost="cheap")
+        passes.run(self._final_module, builder)
+        tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+        tuning.loop_vectorization, tuning.slp_vectorization, tuning.loop_unrolling = True, False, False
+        builder = llvm.create_pass_builder(self.codegen._tm, tuning)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, builder)
+
+
 class _PartCode(_Code):
     """Code for callers to build in. Making machine code of it at each level of calls would be wasted."""
 
@@ -81,10 +95,16 @@ class _PartCode(_Code):
 
 
 class _WholeCompiler(Compiler):
+    code: type[_Code] = _RolledCode
+
     def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _Code(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library = self.code(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)
+
+
+class _UnrollingCompiler(_WholeCompiler):
+    code = _Code
 
 
 class _PartCompiler(Compiler):
@@ -110,9 +130,10 @@ class _Part(CPUDispatcher):
         self.overloads[tuple(result.signature.args)] = result
 
 
-def whole(function: Callable[..., Any], digest: int) -> Any:
+def whole(function: Callable[..., Any], digest: int, unrolls: bool) -> Any:
     """For Python to call. The cached code is renewed when the `digest` of its sources changes."""
-    dispatcher = numba.njit(nogil=True, pipeline_class=_WholeCompiler, **_OPTIONS)(function)
+    compiler = _UnrollingCompiler if unrolls else _WholeCompiler
+    dispatcher = numba.njit(nogil=True, pipeline_class=compiler, **_OPTIONS)(function)
     with suppress(RuntimeError, OSError):  # no folder can be written
         dispatcher._cache = _Cache(function)
         dispatcher._cache._cache_file._source_stamp = digest

@@ -1,5 +1,6 @@
 """Minimise a separable objective over a polytope, block by block."""
 
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -72,10 +73,12 @@ def _generate_constraints(
         status,
     )
     imposed, due, abandoned = due.copy(), due.copy(), np.zeros(len(due), bool)
-    while due.any():
-        if solver == "cvxpy" or _may_be_large(polytope, imposed, abandoned):
-            abandoned |= _abandon(polytope, imposed, status, solver)
-        solve_small(task, structure.row_of_cell, imposed, due, abandoned)
+    rounds = partial(solve_small, task, structure.row_of_cell, imposed, due, abandoned)
+    tiny = _TINY_BLOCK if solver == "compiled" else 0
+    is_done = not due.any() or rounds(tiny, False)
+    while not is_done:
+        abandoned |= _abandon(polytope, imposed, status, solver)
+        is_done = rounds(tiny, True)
     if solver == "compiled" and abandoned.any():
         from bnparam_cli.numerics.large_blocks import solve_large
 
@@ -87,13 +90,6 @@ def _generate_constraints(
         for block in zip(rows, ties, strict=True):
             solve_large(task, polytope, *block)
     return x, status
-
-
-def _may_be_large(polytope: Polytope, imposed: Mask, abandoned: Mask) -> bool:
-    if np.count_nonzero(imposed) <= tolerances.MAX_BLOCK_INEQUALITIES:
-        return False
-    blocks = partition(polytope.structure, polytope.matrix, imposed & ~abandoned)
-    return bool(np.diff(blocks.tie_start).max(initial=0) > _TINY_BLOCK)
 
 
 def _abandon(polytope: Polytope, imposed: Mask, status: Ints, solver: Solver) -> Mask:

@@ -11,7 +11,7 @@ import numpy as np
 
 from bnparam_cli.model.arrays import Floats, Ints
 from bnparam_cli.model.cases import MISSING, Cases, States
-from bnparam_cli.model.compiled import compiled, in_place
+from bnparam_cli.model.compiled import compiled_unrolled, in_place
 from bnparam_cli.model.network import Structure
 from bnparam_cli.numerics.inference import Inference, refuse_oversized
 from bnparam_cli.numerics.junction_tree import NONE, Graph, Tree, align, build, measure
@@ -62,7 +62,7 @@ def _rescale(values: Floats, first: int, size: int, totals: Floats) -> None:
             values[entry, draw] *= totals[draw]
 
 
-@compiled
+@compiled_unrolled
 def _query(
     graph: Graph, states: States, tree: Tree, values: Floats, index: Ints, found: Floats, first_draw: int
 ) -> None:

@@ -95,28 +95,32 @@ def _solve(block: Block, system: _System, rows: int, n: int, m: int) -> None:
 
 
 @compiled
-def solve_small(task: Task, row_of_cell: Ints, imposed: Mask, due: Mask, abandoned: Mask) -> None:
+def solve_small(
+    task: Task, row_of_cell: Ints, imposed: Mask, due: Mask, abandoned: Mask, tiny: int, is_screened: bool
+) -> bool:
     """Solve each block that has a `due` inequality, impose those that this breaks, and so on.
 
-    It stops with some still due once so many are imposed that a block may no longer be small.
+    Returns False before a round with a block of more than `tiny` inequalities, for the caller to abandon any
+    that is too large. The first round goes ahead if it `is_screened` already.
     """
-    chosen = np.empty(len(due), np.bool_)
-    while True:
+    chosen, is_due = np.empty(len(due), np.bool_), True
+    while is_due:
         for tie in range(len(due)):
             chosen[tie] = imposed[tie] and not abandoned[tie]
         blocks, widest = Blocks(*partition_lines(row_of_cell, task.starts, task.columns, chosen)), 0
         for b in range(len(blocks.row_start) - 1):
             widest = max(widest, min(blocks.tie_start[b + 1] - blocks.tie_start[b], MAX_BLOCK_INEQUALITIES))
+        if widest > tiny and not is_screened:
+            return False
         block = allocate(MAX_BLOCK_CELLS, widest, task)
         system = _System(np.empty((MAX_BLOCK_CELLS, widest)), np.empty((widest, widest)))
         _solve_due(block, system, task, blocks, due)
-        n_due = n_imposed = 0
+        is_due = is_screened = False
         for tie in range(len(due)):
             due[tie] = not (imposed[tie] or abandoned[tie]) and _excess(task, tie) > FEASIBLE
             imposed[tie] |= due[tie]
-            n_due, n_imposed = n_due + due[tie], n_imposed + imposed[tie]
-        if not n_due or n_imposed > MAX_BLOCK_INEQUALITIES:
-            return
+            is_due |= due[tie]
+    return True
 
 
 @in_place
