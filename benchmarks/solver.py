@@ -1,13 +1,14 @@
 """co, cml and cme against the same problem given to cvxpy for the whole network at once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
 from benchmarks.harness import Row, seconds
-from benchmarks.problems import estimator_call, simulated
+from benchmarks.problems import simulated
 from bnparam_cli.estimators.contract import Problem
+from bnparam_cli.estimators.registry import find
 from bnparam_cli.model.network import Structure
 from tests.referee import whole_network
 from tests.support import at_most, node, stated
@@ -29,13 +30,19 @@ def lattice(side: int) -> Problem:
     return Problem(structure, np.append(counts, np.ones(3 * side)), orders)
 
 
+def estimator_alone(name: str, problem: Problem) -> Callable[[], object]:
+    """Without the seeding and the check of the result that `learn` adds, as cvxpy has neither."""
+    method = find(name)
+    return partial(method.load(), problem, np.random.default_rng(0), method.options())
+
+
 def rows() -> Iterator[Row]:
     subjects = {name: [simulated(name, repetition=r) for r in range(3)] for name in GOALS}
     for large in lattice(10), lattice(14):
         subjects[f"one block of {len(large.constraints):,} orders"] = [large]
     for subject, problems in subjects.items():
         for method in ("co", "cml", "cme"):
-            ours = np.mean([seconds(estimator_call(method, problem), 0.05) for problem in problems])
+            ours = np.mean([seconds(estimator_alone(method, problem), 0.05) for problem in problems])
             theirs = np.mean([seconds(partial(whole_network, method, problem), 0.1) for problem in problems])
             yield Row(
                 f"`{method}`",

@@ -34,16 +34,20 @@ class Interior(NamedTuple):
     tight: Mask  # (inequalities,): equalities, stated or implied
 
 
-def find_interior(polytope: Polytope) -> Interior:
+def inner_table(polytope: Polytope) -> Floats:
     """With no objective, an interior-point method ends in the relative interior (Güler and Ye 1993)."""
     structure = polytope.structure
     nothing = objectives.squares(structure.uniform(), np.zeros(structure.n_cells))
     found = minimise(polytope, nothing, "compiled", due=np.isfinite(polytope.bounds))
-    excess = polytope.excess(found.probabilities)
-    if found.unsolved.any() or excess.max(initial=0) > TOLERANCE:
+    if found.unsolved.any() or polytope.excess(found.probabilities).max(initial=0) > TOLERANCE:
         raise Contradiction
-    free = found.probabilities > tolerances.NEGLIGIBLE
-    return Interior(structure.normalise(found.probabilities * free), free, excess > -tolerances.NEGLIGIBLE)
+    return found.probabilities
+
+
+def find_interior(polytope: Polytope) -> Interior:
+    table = inner_table(polytope)
+    free, tight = table > tolerances.NEGLIGIBLE, polytope.excess(table) > -tolerances.NEGLIGIBLE
+    return Interior(polytope.structure.normalise(table * free), free, tight)
 
 
 class Region:

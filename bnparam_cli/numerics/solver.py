@@ -12,7 +12,7 @@ from bnparam_cli.numerics.convex import Solver, minimise
 from bnparam_cli.numerics.objectives import Objective, squares
 from bnparam_cli.numerics.polytope import Polytope
 from bnparam_cli.numerics.products import ProductSearch
-from bnparam_cli.numerics.region import Contradiction, Region, find_interior
+from bnparam_cli.numerics.region import Contradiction, Region, inner_table
 
 
 class Solution(NamedTuple):
@@ -58,4 +58,4 @@ def _forces_zeros(polytope: Polytope, table: Floats) -> bool:
     blocks = partition(structure, polytope.matrix, polytope.excess(table) > -tolerances.NEGLIGIBLE)
     suspect = blocks.touching(structure.row_of_cell[zeros])[blocks.of_tie]
     nearby = replace(polytope, bounds=np.where(suspect, polytope.bounds, np.inf))
-    return bool(suspect.any()) and not find_interior(nearby).free.all()
+    return bool(suspect.any()) and bool(inner_table(nearby).min() <= tolerances.NEGLIGIBLE)
