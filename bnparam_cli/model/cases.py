@@ -100,7 +100,7 @@ def _thresholds(probabilities: Floats, row_cells: Ints) -> Floats:
 def _uniform(bits: np.uint64) -> float:
     bits = (bits ^ (bits >> _SHIFTS[0])) * _MULTIPLIERS[0]
     bits = (bits ^ (bits >> _SHIFTS[1])) * _MULTIPLIERS[1]
-    return float(np.int64((bits ^ (bits >> _SHIFTS[2])) >> _SHIFTS[3])) * 2.0**-53
+    return float((bits ^ (bits >> _SHIFTS[2])) >> _SHIFTS[3]) * 2.0**-53
 
 
 @compiled_if_long(lambda states, *_: 10 * states.size)
@@ -114,6 +114,7 @@ def _sample(
     arcs: tuple[Ints, Ints, Ints],
 ) -> None:
     scratch, draws = np.empty(_BATCH, np.int64), np.empty(_BATCH)
+    unsigned = scratch.view(np.uint64)  # spares the check for a negative index
     for first in range(0, states.shape[1], _BATCH):
         for node in order:
             own, bits = states[node, first : first + _BATCH], keys[node] + np.uint64(first) * _INCREMENT
@@ -125,5 +126,6 @@ def _sample(
                 draws[case] = _uniform(bits)
                 bits += _INCREMENT
             for state in range(n_states[node] - 1):
+                of_state = thresholds[state:]
                 for case in range(len(own)):
-                    own[case] += draws[case] >= thresholds[np.uint64(cells[case] + state)]
+                    own[case] += draws[case] >= of_state[unsigned[case]]

@@ -1,8 +1,6 @@
 """The error that users see, and help with misspelt names."""
 
-import traceback
 from collections.abc import Iterable
-from difflib import get_close_matches
 from os import PathLike
 from pathlib import PurePath
 
@@ -31,6 +29,8 @@ class InputError(ValueError):
 
 def describe(error: BaseException) -> str:
     """One line, with the file's name but not its folder."""
+    import traceback  # here, since every command imports this module at its start
+
     text = " ".join(str(error).split())[:500]
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".py")]
     known = frames and not isinstance(error, SyntaxError)  # which gives its own place
@@ -40,6 +40,8 @@ def describe(error: BaseException) -> str:
 
 def nearest(name: str, valid: Iterable[str]) -> str | None:
     """The valid name that `name` most resembles, letter case aside."""
+    from difflib import get_close_matches
+
     by_folded = {candidate.casefold(): candidate for candidate in valid}
     matches = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
     return by_folded[matches[0]] if matches else None
