@@ -37,7 +37,7 @@ class Blocks(NamedTuple):
 def partition(structure: Structure, ties: csr_array, chosen: Mask | None = None) -> Blocks:
     """The connected groups of rows, where each line of `ties` (ties, cells) joins the cells that it names."""
     chosen = np.ones(ties.shape[0], bool) if chosen is None else chosen
-    return Blocks(*partition_lines(structure.row_of_cell, ties.indptr, ties.indices, chosen))
+    return Blocks(*_partition(structure.row_of_cell, ties.indptr, ties.indices, chosen))
 
 
 @in_place
@@ -65,10 +65,22 @@ def _group(labels: Ints, size: int) -> tuple[Ints, Ints]:
 
 
 @compiled
+def _partition(row_of_cell: Ints, starts: Ints, cells: Ints, chosen: Mask) -> tuple[Ints, ...]:
+    return partition_lines(row_of_cell, starts, cells, chosen)
+
+
+@inlined
 def partition_lines(row_of_cell: Ints, starts: Ints, cells: Ints, chosen: Mask) -> tuple[Ints, ...]:
-    leader = np.arange(row_of_cell[-1] + 1)
-    of_row, of_tie = np.full(len(leader), NO_BLOCK), np.full(len(chosen), NO_BLOCK)
+    n_rows = row_of_cell[-1] + 1
+    leader, of_row, of_tie = (
+        np.empty(n_rows, np.int64),
+        np.empty(n_rows, np.int64),
+        np.empty(len(chosen), np.int64),
+    )
+    for row in range(n_rows):  # `arange` and `full` would each take their own time to compile
+        leader[row], of_row[row] = row, NO_BLOCK
     for tie in range(len(chosen)):
+        of_tie[tie] = NO_BLOCK
         if chosen[tie]:
             for entry in range(starts[tie] + 1, starts[tie + 1]):
                 first = _root(leader, row_of_cell[cells[entry - 1]])

@@ -115,20 +115,22 @@ def solve_small(
         block = allocate(MAX_BLOCK_CELLS, widest, task)
         system = _System(np.empty((MAX_BLOCK_CELLS, widest)), np.empty((widest, widest)))
         _solve_due(block, system, task, blocks, due)
-        is_due = is_screened = False
-        for tie in range(len(due)):
-            due[tie] = not (imposed[tie] or abandoned[tie]) and _excess(task, tie) > FEASIBLE
-            imposed[tie] |= due[tie]
-            is_due |= due[tie]
+        is_due, is_screened = _impose_broken(task, imposed, due, abandoned), False
     return True
 
 
 @in_place
-def _excess(task: Task, tie: int) -> float:
-    total = 0.0
-    for entry in range(task.starts[tie], task.starts[tie + 1]):
-        total += task.values[entry] * task.solution[task.columns[entry]]
-    return total - task.bounds[tie]
+def _impose_broken(task: Task, imposed: Mask, due: Mask, abandoned: Mask) -> bool:
+    """Make those `due` that the solution newly breaks. Returns whether there are any."""
+    is_due = False
+    for tie in range(len(due)):
+        total = 0.0
+        for entry in range(task.starts[tie], task.starts[tie + 1]):
+            total += task.values[entry] * task.solution[task.columns[entry]]
+        due[tie] = total - task.bounds[tie] > FEASIBLE and not (imposed[tie] or abandoned[tie])
+        imposed[tie] |= due[tie]
+        is_due |= due[tie]
+    return is_due
 
 
 @in_place
