@@ -68,12 +68,13 @@ def compiled_unrolled(function: Function) -> Function:
     return cast(Function, Kernel(function, is_part=False, allocates=True, unrolls=True))
 
 
-def compiled_if_long(steps: Callable[..., float]) -> Callable[[Function], Function]:
+def compiled_if_long(steps: Callable[..., float], unrolls: bool = False) -> Callable[[Function], Function]:
     """As `compiled`, but run as plain Python while the calls so far are short, by `steps` of their arguments.
 
     Both ways must give the same bits, so such a function takes `exp` and `log` from `math` and not NumPy.
+    `unrolls` is as for `compiled_unrolled`.
     """
-    return cast(Any, partial(Kernel, is_part=False, allocates=True, steps=steps))
+    return cast(Any, partial(Kernel, is_part=False, allocates=True, steps=steps, unrolls=unrolls))
 
 
 def inlined(function: Function) -> Function:

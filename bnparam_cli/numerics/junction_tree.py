@@ -222,7 +222,7 @@ def _pass_steps(graph: Graph, states: States, logs: Floats, tree: Tree, work: Fl
     return _STEPS_PER_NODE * (states.size + states.shape[1] * len(work))
 
 
-@compiled_if_long(_pass_steps)
+@compiled_if_long(_pass_steps, unrolls=True)
 def query(
     graph: Graph, states: States, logs: Floats, tree: Tree, work: Floats, index: Ints, target: int
 ) -> tuple[Floats, Floats]:
@@ -249,7 +249,7 @@ def query(
     return log_probabilities, posteriors
 
 
-@compiled_if_long(_pass_steps)
+@compiled_if_long(_pass_steps, unrolls=True)
 def expect(
     graph: Graph, states: States, logs: Floats, tree: Tree, work: Floats, index: Ints, weights: Floats
 ) -> tuple[Floats, Floats]:
