@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -114,6 +114,10 @@ class Constraints:
     @classmethod
     def of(cls, statements: Iterable[Statement], n_cells: int) -> "Constraints":
         statements = tuple(statements)
+        return cls._assemble(statements, n_cells) if statements else cls.none(n_cells)
+
+    @classmethod
+    def _assemble(cls, statements: tuple[Statement, ...], n_cells: int) -> "Constraints":
         rows = [inequality for statement in statements for inequality in statement.inequalities]
         coefficients = np.array([value for row in rows for value in row.coefficients], np.float64)
         cells = np.array([cell for row in rows for cell in row.cells], np.int64)
@@ -142,7 +146,7 @@ class Constraints:
     @classmethod
     @cache
     def none(cls, n_cells: int) -> "Constraints":
-        return cls.of((), n_cells)
+        return cls._assemble((), n_cells)
 
     def __len__(self) -> int:
         return len(self.statements)
@@ -174,7 +178,11 @@ class Constraints:
 
     def on_entries(self) -> "Constraints":
         """Only the statements that the matrix form holds."""
-        return self.select(i for i, statement in enumerate(self.statements) if statement.on_entries)
+        return self.select(self._on_entries) if len(self._on_entries) < len(self) else self
+
+    @cached_property
+    def _on_entries(self) -> list[int]:
+        return [i for i, statement in enumerate(self.statements) if statement.on_entries]
 
     def product_excess(self, probabilities: Floats) -> Floats:
         """(cells,) -> (products,)."""

@@ -1,5 +1,6 @@
 """Minimise a separable objective over a polytope, block by block."""
 
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -71,15 +72,13 @@ def _generate_constraints(
         x,
         status,
     )
-    imposed, abandoned = due.copy(), np.zeros_like(due)
-    while due.any():
-        blocks = partition(structure, matrix, imposed & ~abandoned)
-        if solver == "cvxpy" or np.diff(blocks.tie_start).max(initial=0) > _TINY_BLOCK:
-            abandoned |= _abandon(polytope, imposed, status, solver)
-            blocks = partition(structure, matrix, imposed & ~abandoned)
-        solve_small(task, blocks, due)
-        due = (polytope.excess(x) > tolerances.FEASIBLE) & ~imposed & ~abandoned
-        imposed |= due
+    imposed, due, abandoned = due.copy(), due.copy(), np.zeros(len(due), bool)
+    rounds = partial(solve_small, task, structure.row_of_cell, imposed, due, abandoned)
+    tiny = _TINY_BLOCK if solver == "compiled" else 0
+    is_done = not due.any() or rounds(tiny, False)
+    while not is_done:
+        abandoned |= _abandon(polytope, imposed, status, solver)
+        is_done = rounds(tiny, True)
     if solver == "compiled" and abandoned.any():
         from bnparam_cli.numerics.large_blocks import solve_large
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from bnparam_cli.model.arrays import Floats, Ints
 from bnparam_cli.model.cases import MISSING, Cases, States
-from bnparam_cli.model.compiled import compiled, in_place
+from bnparam_cli.model.compiled import compiled_unrolled, in_place
 from bnparam_cli.model.network import Structure
 from bnparam_cli.numerics.inference import Inference, refuse_oversized
 from bnparam_cli.numerics.junction_tree import NONE, Graph, Tree, align, build, measure
@@ -29,9 +29,7 @@ def posterior_draws(structure: Structure, draws: np.ndarray, cases: Cases, targe
     n_states, states = int(structure.n_states[target]), cases.states.copy()
     states[target] = MISSING
     plan = Inference(structure, Cases(states, cases.weights), [target])
-    order = np.append(plan.graph.order[plan.graph.order != target], target)
-    graph = plan.graph._replace(order=order, rank=np.zeros(structure.n_nodes, np.int64))
-    graph.rank[order] = np.arange(len(order))
+    graph = plan.graph.in_order(np.append(plan.graph.order[plan.graph.order != target], target))
     entries, largest = measure(graph, states, plan.tree)
     refuse_oversized(entries, largest)
 
@@ -64,7 +62,7 @@ def _rescale(values: Floats, first: int, size: int, totals: Floats) -> None:
             values[entry, draw] *= totals[draw]
 
 
-@compiled
+@compiled_unrolled
 def _query(
     graph: Graph, states: States, tree: Tree, values: Floats, index: Ints, found: Floats, first_draw: int
 ) -> None:

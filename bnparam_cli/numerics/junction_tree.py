@@ -37,6 +37,11 @@ class Graph(NamedTuple):
     order: Ints  # of elimination; it holds every node that some case needs summed out
     rank: Ints  # (nodes,): the place in `order`
 
+    def in_order(self, order: Ints) -> "Graph":
+        rank = np.zeros_like(self.rank)
+        rank[order] = np.arange(len(order))
+        return self._replace(order=order, rank=rank)
+
 
 class Tree(NamedTuple):
     """One case's tree."""
@@ -217,7 +222,7 @@ def _pass_steps(graph: Graph, states: States, logs: Floats, tree: Tree, work: Fl
     return _STEPS_PER_NODE * (states.size + states.shape[1] * len(work))
 
 
-@compiled_if_long(_pass_steps)
+@compiled_if_long(_pass_steps, unrolls=True)
 def query(
     graph: Graph, states: States, logs: Floats, tree: Tree, work: Floats, index: Ints, target: int
 ) -> tuple[Floats, Floats]:
@@ -244,7 +249,7 @@ def query(
     return log_probabilities, posteriors
 
 
-@compiled_if_long(_pass_steps)
+@compiled_if_long(_pass_steps, unrolls=True)
 def expect(
     graph: Graph, states: States, logs: Floats, tree: Tree, work: Floats, index: Ints, weights: Floats
 ) -> tuple[Floats, Floats]:
