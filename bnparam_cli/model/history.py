@@ -32,11 +32,14 @@ class History:
         """The digest is of the batch's counts, so it tells no more of a case than they do."""
         if not len(cases):
             return self
-        observed = np.array([cases.weights[states > MISSING].sum() for states in cases.states])
+        total = float(cases.weights.sum())
+        observed = np.full(len(cases.states), total)
+        if not cases.is_complete:
+            observed[:] = [cases.weights[states > MISSING].sum() for states in cases.states]
         return replace(
             self,
             observed=self.observed + observed,
-            cases=self.cases + float(cases.weights.sum()),
+            cases=self.cases + total,
             batches=(*self.batches, _digest(counts, observed)),
         )
 

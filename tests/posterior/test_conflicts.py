@@ -19,7 +19,7 @@ def fitted(tmp_path, parents, cases, *lines):
     frame = (
         pd.DataFrame(map(list, cases), columns=list(parents)).replace("-", np.nan).assign(w=cases.values())
     )
-    result = fit(tmp_path / "net.yaml", frame, [*ORDERS, *lines], weight="w")
+    result = fit(tmp_path / "net.yaml", frame if cases else None, [*ORDERS, *lines], weight="w")
     return result.estimate.beliefs, result.to_frame().query("node == 'B' and state == 'y'")
 
 
@@ -116,21 +116,21 @@ def test_an_equality_that_three_lines_force_does_not_trap_the_chains(tmp_path):
         (["P(B=y) <= 1% with confidence 0.5", "P(B=y) >= 5% with confidence 0.9"], [0.09, 0.82]),
         (["expert Ann", "P(B=y) <= 1%", "expert Bo", "P(B=y) >= 5%"], [0.49, 0.49]),
         (
-            ["expert Ann", "P(B=y) <= 0.01%", "expert Bo", "P(B=y) >= 0.5%", "expert Cy", "P(B=y) >= 0.1%"],
+            ["expert A", "P(B=y) <= 0.01%", "expert B", "P(B=y) >= 0.5%", "expert C", "P(B=y) >= 0.1%"],
             [0.05, 0.9, 0.95],
         ),
     ],
 )
 def test_of_conflicting_lines_the_bolder_has_no_advantage(tmp_path, lines, expected):
-    """With no case of B, each consistent set of verdicts has the product of its lines' own chances."""
-    beliefs, _ = fitted(tmp_path, {"A": "", "B": ""}, {"n-": 1, "y-": 1}, *lines)
+    """With no cases, each consistent set of verdicts has the product of its lines' own chances."""
+    beliefs, _ = fitted(tmp_path, {"A": "", "B": ""}, {}, *lines)
     assert beliefs == pytest.approx(expected, abs=0.12)
 
 
 @pytest.mark.parametrize("bound", [1e-2, 1e-4])
 def test_a_bound_next_to_zero_starts_out_with_its_confidence(tmp_path, bound):
     line = f"P(B=y | A=y) <= {bound} with confidence 0.5"
-    assert fitted(tmp_path, {"A": "", "B": "A"}, {"n-": 1}, line)[0][0] == pytest.approx(0.5, abs=0.15)
+    assert fitted(tmp_path, {"A": "", "B": "A"}, {}, line)[0][0] == pytest.approx(0.5, abs=0.15)
 
 
 def test_lines_on_a_rate_that_only_touch_do_not_trap_the_chains(tmp_path):
