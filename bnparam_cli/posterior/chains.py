@@ -63,14 +63,16 @@ class Chains:
             self.work[self._plan.blank_block] += (len(self._circuit.operands) + len(self._circuit.values)) / 4
 
     def unconstrained(self, rows: Ints, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Draws of these rows from the row-wise mixture, with the fixed tables: (count, cells)."""
-        draws = kernel.begin(self._tables, deepcopy(self._blank), self._scratch, rows, count, rng)
+        """Draws of these rows that heed no statement, with the fixed tables: (count, cells)."""
+        nodes = np.unique(self._structure.node_of_row[rows])
+        draws = kernel.begin(self._tables, deepcopy(self._blank), self._scratch, rows, nodes, count, rng)
         return draws + self._blank.table.astype(np.float32)
 
     def start(self, conditions: Conditions, rng: np.random.Generator, table: Floats | None = None) -> Chain:
         """From a random draw that heeds no statement, or else from `table`."""
         state = deepcopy(self._blank)
-        kernel.begin(self._tables, state, self._scratch, np.arange(self._structure.n_rows), 1, rng)
+        rows = np.arange(self._structure.n_rows)
+        kernel.begin(self._tables, state, self._scratch, rows, rows[:0], 1, rng)
         vector = conditions.program.constants.copy()
         vector[: self._structure.n_cells] = self._starts.near(state.table if table is None else table)
         return Chain(state._replace(table=vector), Verdicts.unbroken(conditions), rng)

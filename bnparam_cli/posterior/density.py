@@ -68,7 +68,13 @@ class Density:
         knowns = Knowns(structure, self.counts, self.stated, signs, self.starts.free)
         if len(self.stated):
             nothing = knowns._replace(counts=0 * self.counts, constraints=Constraints.none(structure.n_cells))
-            no_cases = Chains(structure, self._prior(rule, nothing, 0), layout, self.starts, self._no_blanks)
+            no_cases = Chains(
+                structure,
+                self._prior(rule, nothing, effort.n_atoms_for_chances),
+                layout,
+                self.starts,
+                self._no_blanks,
+            )
             conditions, corrections = calibrate(
                 structure, no_cases, layout, conditions, self.stated, self._contradicted(), n_draws, rng
             )

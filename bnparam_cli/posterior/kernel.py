@@ -148,21 +148,35 @@ def _redraw(
 
 @compiled
 def begin(
-    tables: Tables, state: State, scratch: Scratch, rows: Ints, count: int, rng: np.random.Generator
+    tables: Tables,
+    state: State,
+    scratch: Scratch,
+    rows: Ints,
+    nodes: Ints,
+    count: int,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    """Draw these rows from the row-wise mixture, heeding no statement, `count` times: (count, cells)."""
+    """Draw these rows, heeding no statement, `count` times: (count, cells). `nodes` draw an atom too."""
     draws = np.zeros((count, len(tables.free)), np.float32)
     for row in rows:
         reweigh(tables, state, row)
-    _fill(tables, state, scratch, rows, draws, rng)
+    _fill(tables, state, scratch, rows, nodes, draws, rng)
     return draws
 
 
 @in_place
 def _fill(
-    tables: Tables, state: State, scratch: Scratch, rows: Ints, draws: np.ndarray, rng: np.random.Generator
+    tables: Tables,
+    state: State,
+    scratch: Scratch,
+    rows: Ints,
+    nodes: Ints,
+    draws: np.ndarray,
+    rng: np.random.Generator,
 ) -> None:
     for draw in range(len(draws)):
+        for node in nodes:
+            state.atom[node] = _propose_atom(tables, node, rng)
         for row in rows:
             draw_row(tables, state, scratch.shapes, row, rng)
             for cell in range(tables.row_cells[row], tables.row_cells[row + 1]):

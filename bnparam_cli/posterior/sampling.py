@@ -53,6 +53,11 @@ class Effort(NamedTuple):
         total = CHAINS * self.draws
         return min(total // 2 * max(1, min(total // _USUALLY_ENOUGH, 4)), _MAX_ATOMS)
 
+    @property
+    def n_atoms_for_chances(self) -> int:
+        """In the prior with no cases. Where draws are few, atoms change a chance by less than its noise."""
+        return self.n_atoms if CHAINS * self.draws > _USUALLY_ENOUGH else 0
+
     def shortfall(self, rhat: Floats, ess: Floats) -> Floats:
         """About how many times longer the chains must be; at most 1 where they are good.
 

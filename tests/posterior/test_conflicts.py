@@ -98,7 +98,7 @@ def test_of_opposite_orders_only_the_false_one_is_set_aside(tmp_path):
 
 
 def test_a_line_that_the_mean_breaks_is_kept_by_moving_the_row_with_fewer_cases(tmp_path):
-    line = "P(B=y | A=y) <= P(B=y | A=n) + 0.05 with confidence 0.6"
+    line = "P(B=y | A=y) <= P(B=y | A=n) + 0.05 with confidence 0.75"
     beliefs, rows = fitted(tmp_path, {"A": "", "B": "A"}, {"nn": 100}, line)
     assert 0.5 < beliefs[0] < 0.8 and rows.probability.diff().iloc[1] == pytest.approx(0.05, abs=1e-6)
     assert rows.probability.iloc[0] < 0.01
