@@ -5,7 +5,9 @@ import numpy as np
 from bnparam_cli.fitting.fitted import Fitted
 from bnparam_cli.fitting.frequency_tests import FrequencyTests
 from bnparam_cli.fitting.significance import LEVEL, rejected_statements
+from bnparam_cli.fitting.violations import violations
 from bnparam_cli.model.arrays import Floats, Ints
+from bnparam_cli.model.constraints import TOLERANCE
 from bnparam_cli.model.network import Structure
 from bnparam_cli.numerics.inference import Inference
 
@@ -45,7 +47,11 @@ def disputed(result: Fitted) -> Ints:
     """The statements that the cases speak against, by position."""
     rejected = rejected_statements(result.network.structure, result.counts, result.constraints, result.tables)
     p_values = np.array(list(map(FrequencyTests(result).p_value, result.constraints.statements)))
-    return np.unique(np.concatenate([rejected, np.flatnonzero(p_values < LEVEL), set_aside(result)]))
+    # A line may be set aside for a conflict with another, though the cases agree with it.
+    structure, aside = result.network.structure, set_aside(result)
+    frequencies = structure.normalise(result.counts + _ZERO)
+    unmet = aside[violations(structure, result.constraints.select(aside), frequencies) > TOLERANCE]
+    return np.unique(np.concatenate([rejected, np.flatnonzero(p_values < LEVEL), unmet]))
 
 
 def impossible_cases(result: Fitted) -> Ints:

@@ -126,12 +126,14 @@ def _redraw(
 ) -> None:
     """Fresh draws of groups of rows, which jump between modes. A node's own group takes a fresh atom too."""
     blanks = block == plan.blank_block
+    # With blanks or queries, each try at a whole table costs a pass over it or an inference.
+    is_costly = blanks or conditions.n_direct < len(conditions.owner)
     for place in range(plan.groups.start[block], plan.groups.start[block + 1]):
         group = plan.groups.items[place]
         whole = group < len(state.atom)
         before, level = state.atom[group] if whole else ROWWISE, -rng.standard_exponential()
         _copy(tables, plan, group, state.table, state.label, scratch.table, scratch.label)
-        for _ in range(1 if whole else _TRIES):
+        for _ in range(1 if whole and is_costly else _TRIES):
             if whole:
                 atom = _propose_atom(tables, group, rng)
                 level -= _log_ratio(tables, state, scratch, group, atom, blanks, False)

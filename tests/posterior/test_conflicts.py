@@ -155,3 +155,10 @@ def test_a_reversed_step_adds_up_over_the_other_parents(tmp_path):
     cases = [(a, t, "ny"[k < count]) for a in "ny" for t, count in failures.items() for k in range(15)]
     result = fit(tmp_path / "net.yaml", pd.DataFrame(cases, columns=["A", "T", "B"]), "B increases with T")
     assert result.estimate.beliefs[0] < 0.2
+
+
+def test_the_data_do_not_speak_against_a_line_that_only_loses_a_conflict(tmp_path):
+    (tmp_path / "net.yaml").write_text("nodes:\n  B: [n, y]\n")
+    lines = ["P(B=y) <= 20% with confidence 0.3", "P(B=y) >= 25% with confidence 0.99"]
+    summary = fit(tmp_path / "net.yaml", pd.DataFrame({"B": list("ynnnnnnnnn")}), lines).summary()
+    assert "line 1" in summary.splitlines()[1] and "The data speak against no statement." in summary
