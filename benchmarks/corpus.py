@@ -110,9 +110,13 @@ def score(
 
 
 def ratios(scores: pd.DataFrame, rivals: list[str], ours: str = "pooled") -> pd.DataFrame:
-    """For each network and metric, the best rival over ours. `kl_paper` is that of the sharp summary."""
-    own = scores.loc[ours, METRICS].assign(kl_paper=scores.loc[f"{ours}-sharp", "kl_paper"])
-    return scores.loc[rivals, METRICS].groupby("network").min() / own
+    """For each network and metric, the best rival over ours. `kl_paper` is that of any sharp summary."""
+
+    def of(name: str) -> pd.DataFrame:
+        summary = f"{name}-sharp" if f"{name}-sharp" in scores.index else name
+        return scores.loc[name, METRICS].assign(kl_paper=scores.loc[summary, "kl_paper"])
+
+    return pd.concat(map(of, rivals)).groupby("network").min() / of(ours)
 
 
 def geometric_mean(frame: pd.DataFrame) -> pd.Series:
@@ -142,7 +146,7 @@ def influences(networks: Networks, repetitions: int) -> Iterator[dict]:
         some = {
             name: each for name, each in networks.items() if len(pose(name, each, condition, 0).constraints)
         }
-        yield {"Cases": cases, **line(score(some, condition, fits, repetitions), ["none", "none-sharp"])}
+        yield {"Cases": cases, **line(score(some, condition, fits, repetitions), ["none"])}
 
 
 def errors(networks: Networks, repetitions: int) -> Iterator[dict]:
@@ -157,7 +161,7 @@ def errors(networks: Networks, repetitions: int) -> Iterator[dict]:
             "Networks": group,
             "False": "0%",
             "Against": "all binding",
-            **line(true, ["binding", "binding-sharp"]),
+            **line(true, ["binding"]),
         }
         for share in (0.02, 0.1):
             scores = score(
@@ -168,7 +172,7 @@ def errors(networks: Networks, repetitions: int) -> Iterator[dict]:
             )
             scores = pd.concat([scores, true.loc[["none", "none-sharp"]]])  # the cases are the same
             about = {"Networks": group, "False": f"{share:.0%}"}
-            yield {**about, "Against": "no statements", **line(scores, ["none", "none-sharp"])}
+            yield {**about, "Against": "no statements", **line(scores, ["none"])}
             closest = geometric_mean(scores.loc[RIVALS, "kl_joint"].unstack().T).idxmin()
             yield {**about, "Against": f"{closest}, the best other method", **line(scores, [closest])}
 

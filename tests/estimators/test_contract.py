@@ -43,8 +43,12 @@ def garden(size, seed=0):
     ), network
 
 
+def quickly_fitted(name, problem):
+    return fitted(name, problem, **{"draws": 40} if METHODS[name].samples_posterior else {})
+
+
 def assert_valid(name, problem):
-    estimate = fitted(name, problem, **{"draws": 40} if METHODS[name].samples_posterior else {})
+    estimate = quickly_fitted(name, problem)
     table = estimate.probabilities
     assert table.shape == problem.counts.shape
     assert table.min() >= 0
@@ -83,7 +87,7 @@ def test_no_statements_and_a_single_state(name):
 def test_repeatable_and_inputs_untouched(name):
     problem, _ = garden(30)
     before = pickle.dumps((problem.counts, problem.constraints.bounds, problem.constraints.matrix.toarray()))
-    first, second = fitted(name, problem), fitted(name, problem)
+    first, second = quickly_fitted(name, problem), quickly_fitted(name, problem)
     assert np.array_equal(first.probabilities, second.probabilities)
     assert before == pickle.dumps(
         (problem.counts, problem.constraints.bounds, problem.constraints.matrix.toarray())
@@ -118,5 +122,5 @@ def test_statements_matter_exactly_where_the_registry_says(name):
     problem, _ = garden(10)
     problem = Problem(problem.structure, problem.counts[::-1] + np.arange(20) % 3, problem.constraints)
     bare = Problem(problem.structure, problem.counts, stated(problem.structure))
-    same = np.allclose(fitted(name, problem).probabilities, fitted(name, bare).probabilities)
+    same = np.allclose(quickly_fitted(name, problem).probabilities, quickly_fitted(name, bare).probabilities)
     assert same == (METHODS[name].statements == "ignored")
