@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import logit
 
-from bnparam_cli.model.arrays import Floats, Mask
+from bnparam_cli.model.arrays import Floats, Ints, Mask
 from bnparam_cli.model.constraints import Constraints
 from bnparam_cli.model.network import Structure
 from bnparam_cli.posterior.chains import Chains, of_chain
@@ -12,6 +12,7 @@ from bnparam_cli.posterior.experts import NOBODY, Experts
 from bnparam_cli.posterior.lists import incidence
 from bnparam_cli.posterior.plan import Layout
 from bnparam_cli.posterior.redundancy import penalty_shares
+from bnparam_cli.posterior.starts import Starts
 
 _CELLS_DRAWN = 2**18  # from the prior, for the chances of the conditions
 _ROUNDS = 6
@@ -22,9 +23,9 @@ def calibrate(
     structure: Structure,
     blank: Chains,
     layout: Layout,
+    starts: Starts,
     conditions: Conditions,
     constraints: Constraints,
-    contradicted: Mask,
     count: int,
     rng: np.random.Generator,
 ) -> tuple[Conditions, Floats]:
@@ -34,7 +35,7 @@ def calibrate(
     together, as are many orders in a chain, so chains with no cases measure what is left.
 
     A condition that mostly holds anyway has a negative penalty, which rewards breaking it. In a conflict the
-    bolder line would collect that reward, so no plain line has it, nor one that is `contradicted`.
+    bolder line would collect that reward, so no plain line has it, nor one that bolder lines contradict.
     """
     binds = np.array([statement.binds for statement in constraints.statements], bool)
     uncertain = np.array([statement.uncertain for statement in constraints.statements], bool)
@@ -43,10 +44,15 @@ def calibrate(
     conditions = conditions.weighed(draws, binds)
     names = np.unique([statement.expert for statement in constraints.statements], return_inverse=True)[1]
     shares = penalty_shares(structure, conditions, draws, binds, names)
+    blocks = layout.block_of_statement
+    contradicted = _contradicted(starts, conditions, blocks, uncertain)
     least_penalty = np.where(uncertain & ~contradicted, -np.inf, 0)[conditions.owner]
     conditions = conditions._replace(penalty=conditions.penalty.clip(least_penalty) * shares)
-    # It takes two or more lines to imply an equality, but one mistake undoes it.
-    corrections = np.where(conditions.implied, -_PLAIN_TARGET / 2, 0.0)
+    # Two lines that imply an equality have about the odds of one, since one mistake undoes it.
+    implied = conditions.implied
+    in_pair = implied & (np.bincount(blocks, implied)[blocks] > 1)
+    corrections = np.where(in_pair, -_PLAIN_TARGET / 2, 0.0)
+    is_curved = np.isin(range(len(binds)), conditions.owner[conditions.n_linear :])
 
     def correct(lines: Mask, target: float, least: float) -> None:
         experts = Experts(corrections, np.full(len(binds), NOBODY), np.ones(1), np.ones(1))
@@ -54,20 +60,20 @@ def calibrate(
         record = of_chain(blank.records(1, max(count // 10, 30), experts), 0)
         chain.verdicts.heeded[:], due, turns = lines | binds, lines, len(record.held)
         for _ in range(_ROUNDS):
-            thinning = np.bincount(layout.block_of_statement[due], minlength=layout.n_blocks).clip(max=1)
+            thinning = np.bincount(blocks[due], minlength=layout.n_blocks).clip(max=1)
             list(
                 blank.run(
                     chain, record, conditions, experts._replace(log_odds=target + corrections), thinning
                 )
             )
             shortfall = (target - logit((record.held.sum(axis=0) + 0.5) / (turns + 1))).clip(least)
-            due = lines & (abs(shortfall) > 10 / np.sqrt(turns)) & (thinning[layout.block_of_statement] > 0)
+            due = lines & ~implied & (abs(shortfall) > 10 / np.sqrt(turns)) & (thinning[blocks] > 0)
             if not due.any():
                 return
             corrections[due] += shortfall[due]
-        # Lines that no odds make hold together leave each other no room, and high odds would trap the chains.
-        stuck = np.isin(layout.block_of_statement, layout.block_of_statement[due & (shortfall >= target)])
-        corrections[stuck & lines & (corrections > 2 * _PLAIN_TARGET)] = 0
+        # Ranges on queries that only touch hold together at no odds, and high odds would trap the chains.
+        stuck = np.isin(blocks, blocks[due & is_curved & (shortfall >= target)])
+        corrections[stuck & lines & is_curved & (corrections > 2 * _PLAIN_TARGET)] = 0
 
     owners = incidence(
         conditions.owner, np.arange(len(conditions.owner)), (len(binds), len(conditions.owner))
@@ -80,3 +86,18 @@ def calibrate(
     for line in np.flatnonzero(uncertain & ((uses > 1).sum(axis=1) > 0)):
         correct(np.arange(len(binds)) == line, 0.0, -np.inf)
     return conditions, corrections
+
+
+def _contradicted(starts: Starts, conditions: Conditions, blocks: Ints, uncertain: Mask) -> Mask:
+    """The lines that bolder ones rule out, in blocks where an uncertain line has a negative penalty."""
+    boldness, found = np.full(len(blocks), np.inf), np.zeros(len(blocks), bool)
+    np.minimum.at(boldness, conditions.owner, conditions.penalty)
+    suspects = np.unique(blocks[uncertain & (boldness < 0)])
+    if len(suspects) and np.isinf(starts.cost(range(len(blocks)))):
+        for block in suspects:
+            lines, kept = np.flatnonzero(blocks == block), list[int]()
+            for line in lines[np.argsort(-boldness[lines])].tolist():
+                found[line] = np.isinf(starts.cost([*kept, line]))
+                if not found[line]:
+                    kept.append(line)
+    return found

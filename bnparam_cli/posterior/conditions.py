@@ -44,7 +44,7 @@ class Conditions(NamedTuple):
     owner: Ints  # the statement
     penalty: Floats  # log((1 - Z) / Z)
     sizes: Ints  # (statements,): each one's k
-    implied: Mask  # (statements,): it states an inequality, which other lines narrow to an equality
+    implied: Mask  # (statements,): a plain line with an inequality that other lines narrow to an equality
 
     @classmethod
     def of(cls, structure: Structure, constraints: Constraints) -> "Conditions":
@@ -74,7 +74,8 @@ class Conditions(NamedTuple):
             np.append(forms.data, np.ones(len(items))),
             *(len(owner), forms.shape[0], lower - ALLOWANCE, upper + ALLOWANCE),
             *(owners, np.zeros(len(owners)), np.bincount(owners, minlength=len(statements))),
-            np.bincount(owner, narrowed, len(statements)) > 0,
+            (np.bincount(owner, narrowed, len(statements)) > 0)
+            & np.array([each.is_plain for each in statements], bool),
         )
 
     def matrix(self) -> csr_array:
@@ -146,14 +147,19 @@ def _ranges(constraints: Constraints, tight: Mask) -> tuple[csr_array, Floats, F
 
 
 def _equalities(structure: Structure, constraints: Constraints) -> Mask:
-    """Where an expert's plain lines and the binding ones leave no room: (inequalities,)."""
+    """Where the binding lines leave no room, or leave an expert's plain lines none: (inequalities,)."""
     statements, tight = constraints.statements, np.zeros(len(constraints.bounds), bool)
-    for name in {statement.expert for statement in statements}:
-        own = np.array([each.binds or (each.is_plain and each.expert == name) for each in statements])
+    binds = np.array([each.binds for each in statements], bool)
+    plain = [
+        np.array([each.is_plain and each.expert == name for each in statements])
+        for name in {statement.expert for statement in statements}
+    ]
+    for own in binds, *plain:
         if own[constraints.owners].any():
-            tight[own[constraints.owners]] |= Region(
-                structure, constraints.select(np.flatnonzero(own))
-            ).interior.tight
+            region = Region(structure, constraints.select(np.flatnonzero(own | binds)))
+            found = np.zeros_like(tight)
+            found[(own | binds)[constraints.owners]] = region.interior.tight
+            tight |= found & own[constraints.owners]
     return tight
 
 

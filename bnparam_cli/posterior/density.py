@@ -76,7 +76,7 @@ class Density:
                 self._no_blanks,
             )
             conditions, corrections = calibrate(
-                structure, no_cases, layout, conditions, self.stated, self._contradicted(), n_draws, rng
+                structure, no_cases, layout, self.starts, conditions, self.stated, n_draws, rng
             )
             experts = experts._replace(log_odds=experts.log_odds + corrections)
 
@@ -91,26 +91,12 @@ class Density:
 
     def overwhelmed_equalities(self) -> Mask:
         """The lines that imply an equality which the counts overwhelm. A chain on it might never leave."""
-        return self._costs(self.conditions.implied) > OVERWHELMING
-
-    def _costs(self, lines: Mask) -> Floats:
-        """For each of these lines, the cost of keeping all of them that are in its block: (statements,)."""
-        costs, blocks = np.zeros(len(lines)), self.layout.block_of_statement
-        if lines.any() and self.starts.cost(np.flatnonzero(lines).tolist()) > OVERWHELMING:
-            for block in np.unique(blocks[lines]):
-                together = lines & (blocks == block)
-                costs[together] = self.starts.cost(np.flatnonzero(together).tolist())
-        return costs
-
-    def _contradicted(self) -> Mask:
-        """The uncertain lines of the blocks whose lines cannot all hold."""
-        uncertain, blocks = (
-            np.array([each.uncertain for each in self.stated.statements]),
-            self.layout.block_of_statement,
-        )
-        return uncertain & np.isinf(
-            self._costs(np.isin(blocks, blocks[uncertain]) & (np.bincount(blocks)[blocks] > 1))
-        )
+        implied, blocks = self.conditions.implied, self.layout.block_of_statement
+        found = np.zeros_like(implied)
+        for block in np.unique(blocks[implied]):
+            together = implied & (blocks == block)
+            found[together] = self.starts.cost(np.flatnonzero(together).tolist()) > OVERWHELMING
+        return found
 
     def _prior(self, rule: PriorRule, knowns: Knowns, n_atoms: int) -> Prior:
         prior = rule(knowns, n_atoms, self._rng).trusting(knowns, self.problem.trusted)

@@ -27,6 +27,7 @@ class Posterior(NamedTuple):
     diagnostics: dict[str, Any]
     mixture: Mixture  # the row-wise posterior, heeding neither statements nor blanks
     exact: Mask  # (draws, rows): where the draw is from that mixture, whose moments are known
+    unseen: Floats  # (rows,): at most how many cases inform the row through blanks, which the mixture omits
     free: Mask  # (cells,): False where a zero is forced
     projection: Projection
     signs: Ints  # (arcs,): of the influences that are believed
@@ -76,9 +77,10 @@ def sample_posterior(
         diagnostics |= {"error_rates": rates} if any(rates) else {"error_rate": rates[""]}
 
     exact = (record.atoms == ROWWISE)[:, structure.node_of_row] & layout.learned & ~tied & ~influenced
+    unseen = layout.blank * (problem.cases.weights.sum() if problem.cases else 0.0)
     free, believed = density.starts.free, influences.signs(chances.mean(axis=0))
     return Posterior(
-        problem, record.tables, beliefs, diagnostics, prior.mixture, exact, free, projection, believed
+        problem, record.tables, beliefs, diagnostics, prior.mixture, exact, unseen, free, projection, believed
     )
 
 

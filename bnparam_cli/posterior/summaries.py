@@ -40,7 +40,11 @@ def mean(posterior: Posterior) -> Floats:
     structure = posterior.problem.structure
     known = posterior.mixture.mean(Rows.of(structure.row_size))
     # A rare mode that no draw visited must not leave a zero, so the mixture counts as one more draw.
-    return structure.normalise(_average(posterior, np.asarray, known) + known / len(posterior.draws))
+    # It counts for less where it has not seen the cases, or it would swamp a rare event.
+    weights = 1 / (len(posterior.draws) * (1 + posterior.unseen))
+    return structure.normalise(
+        _average(posterior, np.asarray, known) + known * weights[structure.row_of_cell]
+    )
 
 
 def geometric_mean(posterior: Posterior) -> Floats:

@@ -80,12 +80,11 @@ OPPOSITE_ORDERS = "P(B=y | A=n) <= P(B=y | A=y)", "P(B=y | A=n) >= P(B=y | A=y)"
 
 
 def test_opposite_orders_make_an_equality_while_the_cases_allow_it(tmp_path):
-    beliefs, rows = fitted(
-        tmp_path, {"A": "", "B": "A"}, {"nn": 7, "ny": 3, "yn": 3, "yy": 2}, *OPPOSITE_ORDERS
-    )
-    assert min(beliefs) > 0.9 and rows.probability.iloc[0] == pytest.approx(
-        rows.probability.iloc[1], abs=1e-7
-    )
+    network, cases = {"A": "", "B": "A"}, {"nn": 7, "ny": 3, "yn": 3, "yy": 2}
+    beliefs, rows = fitted(tmp_path, network, cases, *OPPOSITE_ORDERS)
+    stated = fitted(tmp_path, network, cases, "P(B=y | A=n) = P(B=y | A=y)")[0][0]
+    assert beliefs == pytest.approx([stated, stated], abs=0.1) and stated > 0.7
+    assert rows.probability.iloc[0] == pytest.approx(rows.probability.iloc[1], abs=1e-7)
 
 
 def test_of_opposite_orders_only_the_false_one_is_set_aside(tmp_path):
@@ -162,3 +161,29 @@ def test_the_data_do_not_speak_against_a_line_that_only_loses_a_conflict(tmp_pat
     lines = ["P(B=y) <= 20% with confidence 0.3", "P(B=y) >= 25% with confidence 0.99"]
     summary = fit(tmp_path / "net.yaml", pd.DataFrame({"B": list("ynnnnnnnnn")}), lines).summary()
     assert "line 1" in summary.splitlines()[1] and "The data speak against no statement." in summary
+
+
+@pytest.mark.parametrize(("cases", "expected"), [({"nn": 20, "ny": 80}, 0.3), ({"nn": 40, "ny": 2}, 0.06)])
+def test_a_plain_line_that_touches_a_binding_one_falls_alone(tmp_path, cases, expected):
+    lines = "P(B=y) <= 0.3 with confidence 1", "P(B=y) >= 0.3"
+    beliefs, rows = fitted(tmp_path, {"A": "", "B": ""}, cases, *lines)
+    assert beliefs[0] == 1 and rows.upper.iloc[0] <= 0.3 + 1e-6
+    assert rows.probability.iloc[0] == pytest.approx(expected, abs=0.03)
+
+
+def test_an_uncertain_line_keeps_its_confidence_beside_a_conflict_of_others(tmp_path):
+    lines = "P(B=y | A=n) <= 1%", "P(B=y | A=n) >= 50%", "P(B=y) <= 0.97"
+    confident = (f"{line} with confidence {c}" for line, c in zip(lines, (0.6, 0.6, 0.3), strict=True))
+    assert fitted(tmp_path, {"A": "", "B": "A"}, {}, *confident)[0][2] < 0.7
+
+
+@pytest.mark.parametrize(
+    ("cases", "lines"),
+    [
+        ({"nn": 1e6, "ny": 10, "yn": 5, "yy": 5}, ["B is a noisy-or"]),
+        ({"-n": 1e6, "-y": 10, "nn": 9, "yn": 1}, []),
+    ],
+)
+def test_a_rare_event_stays_rare_under_a_gate_or_blanks(tmp_path, cases, lines):
+    _, rows = fitted(tmp_path, {"A": "", "B": "A"}, cases, *lines)
+    assert rows.probability.iloc[0] == pytest.approx(1e-5, rel=0.5)
