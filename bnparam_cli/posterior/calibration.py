@@ -3,51 +3,33 @@
 import numpy as np
 from scipy.special import logit
 
-from bnparam_cli.model.arrays import Floats, Ints, Mask
+from bnparam_cli.model.arrays import Floats, Mask
 from bnparam_cli.model.constraints import Constraints
-from bnparam_cli.model.network import Structure
 from bnparam_cli.posterior.chains import Chains, of_chain
 from bnparam_cli.posterior.conditions import Conditions
 from bnparam_cli.posterior.experts import NOBODY, Experts
 from bnparam_cli.posterior.lists import incidence
 from bnparam_cli.posterior.plan import Layout
-from bnparam_cli.posterior.redundancy import penalty_shares
-from bnparam_cli.posterior.starts import Starts
 
-_CELLS_DRAWN = 2**18  # from the prior, for the chances of the conditions
 _ROUNDS = 6
 _PLAIN_TARGET = 2.2  # log odds: those of an error rate of a tenth, which short chains can measure
 
 
 def calibrate(
-    structure: Structure,
-    blank: Chains,
+    no_cases: Chains,
     layout: Layout,
-    starts: Starts,
     conditions: Conditions,
     constraints: Constraints,
     count: int,
     rng: np.random.Generator,
-) -> tuple[Conditions, Floats]:
-    """The conditions with their penalties, and a correction to each statement's log odds.
+) -> Floats:
+    """A correction to each statement's log odds.
 
     The penalties take each condition by itself. Conditions on the same rows can be much less likely
     together, as are many orders in a chain, so chains with no cases measure what is left.
-
-    A condition that mostly holds anyway has a negative penalty, which rewards breaking it. In a conflict the
-    bolder line would collect that reward, so no plain line has it, nor one that bolder lines contradict.
     """
-    binds = np.array([statement.binds for statement in constraints.statements], bool)
-    uncertain = np.array([statement.uncertain for statement in constraints.statements], bool)
-    n_draws = np.clip(_CELLS_DRAWN // structure.n_cells, count // 2, 4 * count)
-    draws = blank.unconstrained(np.flatnonzero(layout.stated), int(n_draws), rng)
-    conditions = conditions.weighed(draws, binds)
-    names = np.unique([statement.expert for statement in constraints.statements], return_inverse=True)[1]
-    shares = penalty_shares(structure, conditions, draws, binds, names)
-    blocks = layout.block_of_statement
-    contradicted = _contradicted(starts, conditions, blocks, uncertain)
-    least_penalty = np.where(uncertain & ~contradicted, -np.inf, 0)[conditions.owner]
-    conditions = conditions._replace(penalty=conditions.penalty.clip(least_penalty) * shares)
+    binds, uncertain = np.array([(each.binds, each.uncertain) for each in constraints.statements]).T
+    names, blocks = np.array([each.expert for each in constraints.statements]), layout.block_of_statement
     # Two lines that imply an equality have about the odds of one, since one mistake undoes it.
     implied = conditions.implied
     in_pair = implied & (np.bincount(blocks, implied)[blocks] > 1)
@@ -56,13 +38,13 @@ def calibrate(
 
     def correct(lines: Mask, target: float, least: float) -> None:
         experts = Experts(corrections, np.full(len(binds), NOBODY), np.ones(1), np.ones(1))
-        chain = blank.start(conditions, rng)
-        record = of_chain(blank.records(1, max(count // 10, 30), experts), 0)
+        chain = no_cases.start(conditions, rng)
+        record = of_chain(no_cases.records(1, max(count // 10, 30), experts), 0)
         chain.verdicts.heeded[:], due, turns = lines | binds, lines, len(record.held)
         for _ in range(_ROUNDS):
             thinning = np.bincount(blocks[due], minlength=layout.n_blocks).clip(max=1)
             list(
-                blank.run(
+                no_cases.run(
                     chain, record, conditions, experts._replace(log_odds=target + corrections), thinning
                 )
             )
@@ -85,19 +67,4 @@ def calibrate(
             correct(sharing, _PLAIN_TARGET, 0.0)
     for line in np.flatnonzero(uncertain & ((uses > 1).sum(axis=1) > 0)):
         correct(np.arange(len(binds)) == line, 0.0, -np.inf)
-    return conditions, corrections
-
-
-def _contradicted(starts: Starts, conditions: Conditions, blocks: Ints, uncertain: Mask) -> Mask:
-    """The lines that bolder ones rule out, in blocks where an uncertain line has a negative penalty."""
-    boldness, found = np.full(len(blocks), np.inf), np.zeros(len(blocks), bool)
-    np.minimum.at(boldness, conditions.owner, conditions.penalty)
-    suspects = np.unique(blocks[uncertain & (boldness < 0)])
-    if len(suspects) and np.isinf(starts.cost(range(len(blocks)))):
-        for block in suspects:
-            lines, kept = np.flatnonzero(blocks == block), list[int]()
-            for line in lines[np.argsort(-boldness[lines])].tolist():
-                found[line] = np.isinf(starts.cost([*kept, line]))
-                if not found[line]:
-                    kept.append(line)
-    return found
+    return corrections

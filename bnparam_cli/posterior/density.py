@@ -18,6 +18,7 @@ from bnparam_cli.posterior.conditions import Conditions
 from bnparam_cli.posterior.experts import Experts
 from bnparam_cli.posterior.hidden import Hidden
 from bnparam_cli.posterior.kernel import Record
+from bnparam_cli.posterior.penalties import penalised
 from bnparam_cli.posterior.plan import Layout
 from bnparam_cli.posterior.prior import Knowns, Prior, PriorRule
 from bnparam_cli.posterior.sampling import CHAINS, Effort, sample
@@ -68,16 +69,12 @@ class Density:
         knowns = Knowns(structure, self.counts, self.stated, signs, self.starts.free)
         if len(self.stated):
             nothing = knowns._replace(counts=0 * self.counts, constraints=Constraints.none(structure.n_cells))
-            no_cases = Chains(
-                structure,
-                self._prior(rule, nothing, effort.n_atoms_for_chances),
-                layout,
-                self.starts,
-                self._no_blanks,
-            )
-            conditions, corrections = calibrate(
+            prior = self._prior(rule, nothing, effort.n_atoms_for_chances)
+            no_cases = Chains(structure, prior, layout, self.starts, self._no_blanks)
+            conditions = penalised(
                 structure, no_cases, layout, self.starts, conditions, self.stated, n_draws, rng
             )
+            corrections = calibrate(no_cases, layout, conditions, self.stated, n_draws, rng)
             experts = experts._replace(log_odds=experts.log_odds + corrections)
 
         prior = self._prior(rule, knowns, effort.n_atoms)
