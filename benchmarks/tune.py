@@ -25,7 +25,7 @@ def best_entries(name: str, jobs: int | None) -> list[dict]:
     chief, *others = ["log_loss"] if plan.config.data else ["kl_joint", "kl_row", "kl_paper"]
     means = load_run(folder).records.groupby(["algorithm", "network", "sample_size"])[[chief, *others]].mean()
     scores = np.log(means).groupby("algorithm").mean()
-    entries = {entry.label: entry for entry in plan.config.entries}
+    entries = {entry.label: entry for entry in plan.config.algorithms}
     stems = scores.index.map(lambda label: entries[label].stem)
     best = scores[chief].groupby(stems).idxmin()
     chosen = {best[entry.stem]: entry.stem for entry in entries.values()}

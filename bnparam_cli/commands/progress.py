@@ -53,6 +53,7 @@ def with_progress(label: str, work: Callable[[], Value]) -> Value:
                 while wait([outcome], _TICK).not_done:
                     bar.update(share_done - bar.n)
                 bar.n = bar.n if outcome.exception() else 1
+            sys.stderr.flush()  # or the bar's last line could end after the results begin
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr, flush=True)
         os._exit(INTERRUPTED)  # an orderly exit would unload libraries under the running thread

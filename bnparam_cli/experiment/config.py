@@ -93,26 +93,21 @@ class Config(Options):
     def conditions(self) -> Swept[Condition]:
         return combined(self.expert, self.blank_share)
 
-    @property
-    def entries(self) -> tuple[Entry, ...]:
-        """The algorithms as listed. A `Plan` has them with their code."""
-        return self.algorithms
-
     def viewed(self, view: View) -> tuple[list[Entry], Entry | None]:
         """The algorithms that a view shows, and its control. It refuses a name that the run lacks."""
-        swept = [option for entry in self.entries for option in entry.swept]
+        swept = [option for entry in self.algorithms for option in entry.swept]
         axes = dict.fromkeys(["sample_size", "constraint_count", *self.conditions.axes, *swept])
         if view.x and view.x not in axes:
             raise InputError(unknown("axis", view.x, axes))
-        labels = {entry.label: entry for entry in self.entries}
-        known = {entry.stem: entry for entry in self.entries} | labels
+        labels = {entry.label: entry for entry in self.algorithms}
+        known = {entry.stem: entry for entry in self.algorithms} | labels
         for name in view.algorithms:
             if name not in known:
                 raise InputError(unknown("algorithm", name, known))
         if view.control and view.control not in labels:
             raise InputError(unknown("control", view.control, labels))
         wanted = {*(view.algorithms or labels), view.control}
-        shown = [entry for entry in self.entries if wanted & {entry.label, entry.stem}]
+        shown = [entry for entry in self.algorithms if wanted & {entry.label, entry.stem}]
         return shown, labels[view.control] if view.control else None
 
 

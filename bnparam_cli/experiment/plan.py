@@ -38,7 +38,7 @@ class Plan:
         self.config = config = read_config(path)
         self._folder, self.inputs = path.parent, [path]
         with reading(path):
-            self.algorithms = read_algorithms(config.entries, self._folder)
+            self.algorithms = read_algorithms(config.algorithms, self._folder)
             with under("report"):
                 config.viewed(config.report)
             with under("networks"):
@@ -60,11 +60,11 @@ class Plan:
             list(config.sample_sizes),
             self._counts,
             config.repetitions,
-            [entry.label for entry in config.entries],
+            [entry.label for entry in config.algorithms],
             [[digest(setting, method) for method in methods] for setting in settings],
             [*(real_data.metrics(config.data) if config.data else METRICS), *INTERVALS],
             [dict(zip(levels, point, strict=True)) for point in product(*levels.values())],
-            {entry.label: entry.swept for entry in config.entries if entry.swept},
+            {entry.label: entry.swept for entry in config.algorithms if entry.swept},
         )
 
     def job(self, pending: Sequence[Fit]) -> Job:

@@ -107,7 +107,7 @@ def _curves(
 
 def _styles(results: Results) -> list[dict[str, str]]:
     """The values of a sweep share a colour, and differ in their dashes and markers."""
-    entries, styles = results.config.entries, []
+    entries, styles = results.config.algorithms, []
     for entry, colour in zip(results.algorithms, colours(results), strict=True):
         turn = [each for each in entries if each.position == entry.position].index(entry)
         turn += (entry.position - 1) // len(_COLOURS)

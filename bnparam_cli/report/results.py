@@ -75,7 +75,7 @@ class Results:
         self.settings = [Setting(*point[:2]) for point in self._points]
         self.shape = len(self.networks), len(self.settings), len(self.labels), config.repetitions
         self.planned = prod(self.shape)
-        hidden = {entry.label for entry in config.entries} - set(self.labels)
+        hidden = {entry.label for entry in config.algorithms} - set(self.labels)
         self.records = self.records[~self._column("algorithm").isin(hidden)]
         self._places = self._locate()
         self._values: dict[str, Floats] = {}
