@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from bnparam_cli.model.arrays import Floats
+from bnparam_cli.report.axes import LETTER
 from bnparam_cli.report.page import Page
-from bnparam_cli.report.plots import LETTER, LINE, colours, short
+from bnparam_cli.report.plots import LINE, colours, short
 from bnparam_cli.report.results import Results
 from bnparam_cli.report.statistics import critical_difference
 

@@ -1,16 +1,24 @@
 """The report's plots. They are laid out in inches, which is several times faster than measuring text."""
 
 import re
-from collections.abc import Sequence
 from itertools import product
 from textwrap import wrap
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnparam_cli.experiment.conditions import shown
 from bnparam_cli.formats.output import plot_text
 from bnparam_cli.model.arrays import Floats
+from bnparam_cli.report.axes import (
+    LETTER,
+    SMALL,
+    round_numbers,
+    scale_axis,
+    scale_x,
+    set_ticks,
+    space_evenly,
+    word_ticks,
+)
 from bnparam_cli.report.curves import Curves, along
 from bnparam_cli.report.measures import MEASURES
 from bnparam_cli.report.page import Page
@@ -26,9 +34,7 @@ _MOST_PANELS = 32
 _TITLE_LETTERS = 24  # in a line above a panel
 _COLUMNS = 4  # panels in a row
 _LONGEST_LABEL = 32
-LETTER = 0.072  # inches, on average
 LINE = 0.17  # inches for a line of text
-_SMALL = 0.8  # the size of words on an axis, as a share of other text
 _GUTTER = 0.55  # inches between columns of panels
 
 
@@ -85,8 +91,8 @@ def _curves(
     columns, titles = len(rows[0][0]), [wrap(title, _TITLE_LETTERS) for title in lines.panels[:drawn]]
     width, height = (4.2, 2.9) if columns == 1 else (1.85, 2.2)
     legend, gap = 0.65 + LETTER * max(map(len, labels)), 0.63 + LINE * max(map(len, titles))
-    words = _word_ticks(lines.x, width)
-    foot = _SMALL * LINE * max((word.count("\n") for word in words), default=0)
+    words = word_ticks(lines.x, width)
+    foot = SMALL * LINE * max((word.count("\n") for word in words), default=0)
     sheet = _Sheet(len(rows), columns, width, height, legend, gap=gap, foot=foot)
     if len(groups) > 1:
         caption += " Grey lines are the algorithms of the other rows."
@@ -96,9 +102,9 @@ def _curves(
         for row, (panels, group) in enumerate(rows):
             for column, panel in enumerate(panels):
                 axes = sheet.axes(figure, row, column)
-                _scale(axes, "y", lines.values[panel], logarithmic=not measure.is_share)
+                scale_axis(axes, "y", lines.values[panel], logarithmic=not measure.is_share)
                 own = {at: styles[lines.algorithms[at]] for at in group}
-                x = _space_evenly(axes, words) if words else _scale_x(axes, lines.x)
+                x = space_evenly(axes, words) if words else scale_x(axes, lines.x)
                 handles = _lines(axes, x, lines.values[panel], own)
                 axes.set_title("\n".join(map(plot_text, titles[panel])), y=1)
                 _name_axes(axes, sheet, short(results.axis_name(axis)), "" if column else measure.axis)
@@ -132,8 +138,8 @@ def accuracy_against_time(page: Page, results: Results, times: Floats, ranks: di
             front = y <= np.minimum.accumulate(y)
             limits = np.array([[np.nanmin(times) / 2.5, np.nanmax(times) * 6], [len(labels) + 0.5, 0.3]])
             axes.set(xscale="log", xlim=limits[0], ylim=limits[1])
-            _ticks(axes.xaxis, _round_numbers(*limits[0]))
-            _ticks(axes.yaxis, range(1, len(labels) + 1, 1 + len(labels) // 13))
+            set_ticks(axes.xaxis, round_numbers(*limits[0]))
+            set_ticks(axes.yaxis, range(1, len(labels) + 1, 1 + len(labels) // 13))
             axes.grid()
             axes.scatter(x, y, s=18, c=np.where(front, own[drawn], "white"), edgecolors=own[drawn], zorder=3)
             across = np.log(x / limits[0, 0]) / np.log(limits[0, 1] / limits[0, 0])
@@ -153,7 +159,7 @@ def boxes(page: Page, results: Results, values: Floats, axis: str, title: str) -
     )
     with page.plot("box", caption, sheet.inches) as figure:
         axes = sheet.axes(figure, 0, 0)
-        _scale(axes, "y", values, logarithmic=True)
+        scale_axis(axes, "y", values, logarithmic=True)
         axes.boxplot(
             [row[~np.isnan(row)] for row in values],
             tick_labels=labels,
@@ -177,7 +183,7 @@ def _dots(page: Page, results: Results, name: str, caption: str, networks: list[
         for row, panels in enumerate(rows):
             for column, panel in enumerate(panels):
                 axes, (value, lower, upper, published) = sheet.axes(figure, row, column), dots[panel].T
-                _scale(axes, "x", dots[panel], logarithmic=not measure.is_share)
+                scale_axis(axes, "x", dots[panel], logarithmic=not measure.is_share)
                 axes.set(ylim=(len(y) - 0.4, -0.6), yticks=[])
                 if column == 0:
                     axes.set_yticks(y, labels)
@@ -208,65 +214,6 @@ def _lines(axes: Any, x: Floats, lines: Floats, styles: dict[int, dict[str, str]
                 x[known], published, **hollow, markersize=4, linewidth=0.6, markeredgewidth=0.7, zorder=1.5
             )
     return handles
-
-
-def _word_ticks(x: list[Any], width: float) -> list[str]:
-    """Each value wrapped to its share of the width, or nothing if all are finite numbers."""
-    if all(not isinstance(each, str) and np.isfinite(each) for each in x):
-        return []
-    letters = max(5, int(width / len(x) / (_SMALL * LETTER)))
-    wrapped = (wrap(shown(each), letters, max_lines=8, placeholder="…") for each in x)
-    return ["\n".join(map(plot_text, lines)) for lines in wrapped]
-
-
-def _space_evenly(axes: Any, words: list[str]) -> Floats:
-    """Returns the words' places."""
-    axes.set_xticks(range(len(words)), words, size=7)
-    axes.set_xlim(-0.5, len(words) - 0.5)
-    return np.arange(len(words), dtype=float)
-
-
-def _scale_x(axes: Any, x: list[Any]) -> Floats:
-    """Returns the numbers' places."""
-    spread = x[0] >= 0 and x[-1] > 10 * (x[0] or x[1])  # over more than a power of ten
-    if spread and x[0]:
-        axes.set_xscale("log")
-    elif spread:
-        axes.set_xscale("symlog", linthresh=x[1], linscale=0.4)
-    if len(x) <= 5 or (spread and not x[0]):
-        _ticks(axes.xaxis, x[:: 1 + (len(x) - 1) // 6])
-    elif spread:
-        _ticks(axes.xaxis, _round_numbers(x[0], x[-1]))
-    return np.array(x, float)
-
-
-def _scale(axes: Any, side: str, values: Floats, logarithmic: bool) -> None:
-    """Fit the x or y axis to the values. It turns logarithmic only where they span enough for that."""
-    axes.grid(axis=side)
-    known = values[~np.isnan(values)]
-    if logarithmic and len(known) and known.max() > 4 * known.min() > 0:
-        margin = (known.max() / known.min()) ** 0.05
-        limits = known.min() / margin, known.max() * margin
-        axes.set(**{f"{side}scale": "log", f"{side}lim": limits})
-        _ticks(getattr(axes, f"{side}axis"), _round_numbers(*limits, most=7 if side == "y" else 5))
-    else:
-        axes.locator_params(axis=side, nbins=5)
-        axes.ticklabel_format(axis=side, useOffset=False)
-
-
-def _round_numbers(low: float, high: float, most: int = 7) -> list[float]:
-    """Ticks for a logarithmic axis."""
-    powers = range(int(np.floor(np.log10(low))), int(np.ceil(np.log10(high))) + 1)
-    for steps in [(1, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)]:
-        ticks = [tick for power in powers for step in steps if low <= (tick := step * 10.0**power) <= high]
-        if len(ticks) <= most:
-            break
-    return ticks[:: 1 + (len(ticks) - 1) // most] if ticks else [low]
-
-
-def _ticks(axis: Any, values: Sequence[float]) -> None:
-    axis.set_ticks(values, [f"{value:g}" for value in values])
-    axis.set_ticks([], minor=True)
 
 
 def _name_axes(axes: Any, sheet: _Sheet, x_label: str, y_label: str) -> None:
