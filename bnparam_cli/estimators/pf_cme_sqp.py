@@ -12,6 +12,11 @@ from bnparam_cli.numerics.region import Region
 from bnparam_cli.numerics.sampler import draw
 
 _LEAST_STRENGTH = 1e-6
+# An equality is two opposed inequalities. With no room between them, rounding decides whether SLSQP finds
+# them compatible, and where it does not it stops, at times claiming success.
+_ROOM = TOLERANCE / 10
+_RUNS = 6  # of SLSQP on one block, at most
+_NEAR = 1e-4  # to the known maximum, in every cell
 
 
 def optimise(
@@ -19,7 +24,7 @@ def optimise(
 ) -> tuple[Floats, int]:
     """Minimise sign * entropy. Return the posterior (cells,) and how many blocks kept `fallback` instead.
 
-    `bound` (cells,) is NaN where the model has no solution.
+    `bound` (cells,) is NaN where the model has no solution. `fallback` is the posterior of greatest entropy.
     """
     structure, constraints = region.structure, region.constraints
     start, totals = draw(region, rng), structure.row_totals(counts)
@@ -38,6 +43,7 @@ def optimise(
             ~region.interior.tight[lines],
             np.append(start[cells], bound[cells[0]]),
             sign,
+            fallback[cells],
         )
         if found is None:
             failures += 1
@@ -55,8 +61,12 @@ def _optimise_block(
     binds_prior: np.ndarray,
     start: Floats,
     sign: int,
+    maximum: Floats,
 ) -> Floats | None:
-    """The variables are the prior, then the strength; `start` ends with the strength's bound."""
+    """The posterior, or None if no run of SLSQP reaches an optimum.
+
+    The variables are the prior, then the strength; `start` ends with the strength's bound.
+    """
 
     def posterior(v: Floats) -> Floats:
         return (counts + v[-1] * v[:-1]) / (totals + v[-1])
@@ -74,9 +84,9 @@ def _optimise_block(
         return np.append(limits[binds_prior] - on_prior @ v, limits - matrix @ posterior(v))
 
     sums, on_prior = (np.pad(forms, ((0, 0), (0, 1))) for forms in (row_sums, matrix[binds_prior]))
-    point = np.append(start[:-1], min(start[-1], 1))
-    for _ in range(2):  # SLSQP can stall on a poor curvature estimate, which a restart clears
-        point = minimize(
+    point = first = np.append(start[:-1], min(start[-1], 1))
+    for run in range(_RUNS):
+        result = minimize(
             cost,
             point,
             jac=True,
@@ -84,9 +94,23 @@ def _optimise_block(
             bounds=[(0, 1)] * len(counts) + [(min(_LEAST_STRENGTH, start[-1]), start[-1])],
             constraints=[
                 {"type": "eq", "fun": lambda v: sums @ v - 1, "jac": lambda v: sums},
-                {"type": "ineq", "fun": slack, "jac": lambda v: -np.vstack([on_prior, matrix @ jacobian(v)])},
+                {
+                    "type": "ineq",
+                    "fun": lambda v: slack(v) + _ROOM,
+                    "jac": lambda v: -np.vstack([on_prior, matrix @ jacobian(v)]),
+                },
             ],
             options={"maxiter": 300, "ftol": 1e-12},
-        ).x
-    feasible = slack(point).min(initial=0) >= -TOLERANCE and abs(sums @ point - 1).max() <= TOLERANCE
-    return np.maximum(posterior(point), 0) if feasible else None
+        )
+        point = result.x
+        if run % 2 == 0:  # SLSQP can stall on a poor curvature estimate, which a restart clears
+            continue
+        found = np.maximum(posterior(point), 0)
+        feasible = slack(point).min(initial=0) >= -TOLERANCE and abs(sums @ point - 1).max() <= TOLERANCE
+        # The maximum is unique and known. The minimum is local, and has only SLSQP's word for it.
+        optimal = abs(found - maximum).max() <= _NEAR if sign < 0 else result.success
+        if feasible and optimal:
+            return found
+        # Off the corner where it stuck, and back from great strengths, where the cost is all but flat.
+        point = np.append((point[:-1] + first[:-1]) / 2, first[-1])
+    return None

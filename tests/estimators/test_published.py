@@ -5,7 +5,7 @@ from itertools import product
 import cvxpy as cp
 import numpy as np
 import pytest
-from scipy.optimize import isotonic_regression, minimize_scalar
+from scipy.optimize import OptimizeResult, isotonic_regression, minimize, minimize_scalar
 from scipy.stats import beta, betabinom, binom
 
 from bnparam_cli.estimators.contract import Problem
@@ -144,6 +144,41 @@ def test_pf_cme_agrees_with_a_general_solver(method):
             compared += 1
             assert result.probabilities == pytest.approx(posterior.value, abs=1e-3), seed
     assert compared > 20
+
+
+def test_sqp_reaches_the_optimum_from_every_start():
+    """The statements hold an equality, on which rounding can stop SLSQP from about one start in seven."""
+    problem, _ = random_problem(51)
+    best = table("pf-cme", problem, max_strength=25)
+    for seed in range(100):
+        result = fitted("pf-cme", problem, seed, max_strength=25, method="sqp")
+        assert result.probabilities == pytest.approx(best, abs=1e-3), seed
+        assert result.diagnostics["sqp_failures"] == 0, seed
+
+
+@pytest.mark.parametrize(
+    ("entropy", "claims_success", "stalls", "expected", "failures"),
+    [
+        ("maximise", True, 2, 0.6, 0),
+        ("maximise", True, np.inf, 0.6, 1),
+        ("minimise", False, 2, 0.9, 0),
+        ("minimise", False, np.inf, 0.6, 1),
+    ],
+)
+def test_sqp_notices_a_solver_that_stalls(monkeypatch, entropy, claims_success, stalls, expected, failures):
+    runs = []
+
+    def stalling(cost, start, **options):
+        runs.append(start)
+        if len(runs) <= stalls:
+            return OptimizeResult(x=start, success=claims_success)
+        return minimize(cost, start, **options)
+
+    monkeypatch.setattr("bnparam_cli.estimators.pf_cme_sqp.minimize", stalling)
+    problem = one_row([0, 0], between(0.6, {0: 1}, 0.9))
+    result = fitted("pf-cme", problem, max_strength=25, method="sqp", entropy=entropy)
+    assert result.probabilities[0] == pytest.approx(expected, abs=1e-4)
+    assert result.diagnostics["sqp_failures"] == failures
 
 
 @pytest.mark.parametrize("method", ["convex", "sqp"])
