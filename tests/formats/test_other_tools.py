@@ -109,6 +109,29 @@ def test_decisions_utilities_and_positions_survive(file, tmp_path, extension):
     assert "Act (decision), Gain (utility)" in "".join(losses(result.network, tmp_path / "out.bif"))
 
 
+def with_numcases(counts):
+    return DNE.replace("belief =", f"numcases = {counts}; belief =")
+
+
+def test_one_numcases_holds_for_every_row(file, tmp_path):
+    path = file(".dne", with_numcases("5"))
+    network = read_network(path)
+    for each in network, saved(network, tmp_path / "out.dne"), saved(network, tmp_path / "out.net"):
+        assert each.experience[2:].tolist() == [5] * 6
+    assert (tmp_path / "out.dne").read_bytes() == path.read_bytes()
+    cases = pd.DataFrame({"Temp": ["hot"], "Load": "low", "Fail": "yes"})
+    fitted = saved(fit(path, cases, ["trust Fail"], "mle").network, tmp_path / "fitted.dne")
+    assert fitted.experience[2:].tolist() == [6, 5, 5, 5, 5, 5]
+    assert fitted.probabilities[5] == pytest.approx(1.5 / 6, abs=1e-4)
+
+
+def test_other_numbers_of_counts_are_refused(file):
+    with pytest.raises(InputError, match="2 counts of cases for 6 rows"):
+        read_network(file(".dne", with_numcases("(5, 5)")))
+    with pytest.raises(InputError, match="1 counts of cases for 2 rows"):
+        read_network(file(".net", DIAGRAM.replace("(10 4)", "(10)")))
+
+
 @pytest.mark.parametrize("extension", [".net", ".dne"])
 def test_trusted_counts_make_two_batches_one(file, tmp_path, extension):
     path, cases = file(".net", DIAGRAM), pd.DataFrame({"Test": ["yes", "no"], "Result": "bad"})

@@ -29,7 +29,7 @@ class Definition:
     node: Node
     kind: str = "chance"  # or decision, utility, or the file's word for some other kind
     table: Floats | TableReader | None = None  # the last parent varies fastest
-    experience: Floats | None = None  # for each row
+    experience: Floats | None = None  # for each row; with no axis, one count that every row has
     deterministic: bool = False
     # Of a noisy-MAX node whose last state is 'absent': each parent's states, strongest first, end to end.
     strengths: tuple[float, ...] | None = None  # empty where they are as listed
@@ -186,7 +186,7 @@ def _table(structure: Structure, node: int, definition: Definition) -> Floats:
 
 def _checked_experience(structure: Structure, node: int, counts: Floats) -> Floats:
     n_rows = structure.node_rows[node + 1] - structure.node_rows[node]
-    if counts.size != n_rows:
+    if counts.ndim and counts.size != n_rows:
         raise InputError(
             f"{structure.names[node]!r} has {counts.size:,} counts of cases for {n_rows:,} rows. "
             "Give one for each row, or remove them."

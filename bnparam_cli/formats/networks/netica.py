@@ -94,7 +94,8 @@ def _definition(name: str, document: Document, block: Block) -> Definition:
     if kind == "utility" and "functable" in stated:
         return replace(found, table=_numbers(stated["functable"], name))
     if kind == "chance" and "numcases" in stated:
-        found = replace(found, experience=_numbers(stated["numcases"], name))
+        counts = _numbers(stated["numcases"], name)
+        found = replace(found, experience=counts.reshape(()) if counts.size == 1 else counts)
     if kind == "chance" and "probs" in stated:
         return replace(found, table=partial(_probabilities, stated["probs"]))
     if kind == "chance" and "functable" in stated:
