@@ -49,6 +49,7 @@ class Expert(Options):
     off_centre: bool = False  # the truth lies anywhere in a range, so that its middle tells nothing
     across_nodes: bool = False  # an approximate equality pairs two nodes
     false_share: Annotated[float, Field(ge=0, le=1)] = 0
+    noise: Annotated[float, Field(ge=0, le=10)] = 0  # the standard deviation of her errors in log odds
     confidence: Annotated[float, Field(gt=0, le=1)] | None = None
 
 
@@ -58,10 +59,24 @@ class _Source(NamedTuple):
     gives_false: bool = True
 
 
+def noisy_network(network: Network, noise: float, rng: np.random.Generator) -> Network:
+    """The tables that the expert believes: from equal generators, those behind `simulate_statements`.
+
+    The log odds between any two states of a row are off by Normal(0, noise²). Zeros stay zero.
+    """
+    if not noise:
+        return network
+    structure = network.structure
+    # A stream of its own leaves the statements' draws the same at every level of noise.
+    errors = rng.spawn(1)[0].normal(0, noise / np.sqrt(2), structure.n_cells)  # odds take two cells' errors
+    return Network(structure, structure.normalise(network.probabilities * np.exp(errors)))
+
+
 def simulate_statements(
     network: Network, count: int, expert: Expert, rng: np.random.Generator
 ) -> Constraints:
     """Up to `count` statements a node. From equal generators, a smaller set is a prefix of a larger one."""
+    network = noisy_network(network, expert.noise, rng)  # from here on, true means true of her tables
     structure = network.structure
     sources = _sources(network, expert)
     families = [source.family for source in sources]

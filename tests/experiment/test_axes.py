@@ -34,6 +34,15 @@ def test_a_point_on_the_axes_is_the_run_with_those_values(tmp_path):
     assert "24 reused, 12 to compute" in preview(longer, tmp_path / "swept" / "out", False)
 
 
+def test_noise_changes_the_statements_alone(tmp_path):
+    settings = SMALL | {"algorithms": ["mapu", "cml"]}
+    swept = computed(tmp_path / "swept", **settings, expert={"noise": [0, 2]})
+    plain = computed(tmp_path / "plain", **settings)
+    pd.testing.assert_frame_equal(swept.query("noise == 0")[plain.columns].reset_index(drop=True), plain)
+    assert swept.groupby("algorithm").kl_row.nunique().to_dict() == {"mapu": 2, "cml": 4}
+    assert swept.query("algorithm == 'cml'").max_violation.max() < 1e-7
+
+
 def test_the_resolved_config_keeps_its_axes(tmp_path):
     blind = {"name": "cml", "label": "blind", "statements": False}
     plan = Plan(config_in(tmp_path, **AXES | {"algorithms": [SWEEP, blind]}))
@@ -87,6 +96,7 @@ def test_patterns_and_includes(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
+        ({"expert": {"noise": [0, -1]}}, "expert.noise: should be greater than or equal to 0"),
         ({"expert": {"false_share": [0, 2]}}, "expert.false_share: should be less than or equal to 1"),
         ({"expert": {"false_share": [0.1, "0.10"]}}, "false_share: a value is listed twice"),
         ({"expert": 3}, "expert: expected `key: value` pairs"),

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 from scipy.sparse import csr_array
+from scipy.stats import kstest
 
-from bnparam_cli.experiment.expert import Expert, simulate_statements
+from bnparam_cli.experiment.expert import Expert, noisy_network, simulate_statements
 from bnparam_cli.fitting.violations import violations
 from bnparam_cli.formats.networks import read_network
 from bnparam_cli.formats.statements import check_consistent
@@ -37,9 +38,10 @@ def test_statements_are_true(alarm, options):
     assert constraints.max_violation(alarm.probabilities) < 1e-9
 
 
+@pytest.mark.parametrize("noise", [0, 1])
 @pytest.mark.parametrize("options", [{}, {"false_share": 0.3}, {"false_share": 0.3, "across_nodes": True}])
-def test_fewer_statements_are_a_prefix(alarm, options):
-    few, many = (said(alarm, count, **options).statements for count in (2, 4))
+def test_fewer_statements_are_a_prefix(alarm, options, noise):
+    few, many = (said(alarm, count, noise=noise, **options).statements for count in (2, 4))
     assert few == many[: len(few)] and len(few) < len(many)
 
 
@@ -153,3 +155,29 @@ def test_synergies_compare_the_diagonals_of_a_square():
     assert {cells_of(each) for each in sums} == {(7, 9, 5, 11), (4, 10, 6, 8)}
     products = said(network, 5, kinds=["product_synergy"], gap=0.05).products
     assert sorted(products.tolist()) == [[4, 10, 6, 8], [5, 11, 7, 9]]
+
+
+@pytest.mark.parametrize("row", [[0.2, 0.8], [0.1, 0.6, 0, 0.3]])
+def test_noise_is_the_deviation_of_the_log_odds(row):
+    structure = Structure(node(f"N{position}", len(row)) for position in range(4000))
+    network = Network(structure, np.tile(row, 4000))
+    hers = noisy_network(network, 0.5, np.random.default_rng(0)).probabilities.reshape(4000, -1)
+    errors = np.log(hers[:, 0] / hers[:, 1] * row[1] / row[0])
+    assert kstest(errors, "norm", (0, 0.5)).pvalue > 0.01
+    assert hers.sum(axis=1) == pytest.approx(1) and ((hers == 0) == np.equal(row, 0)).all()
+
+
+def test_noise_takes_nothing_from_the_stream_of_the_statements(alarm):
+    rng = np.random.default_rng(0)
+    assert noisy_network(alarm, 0, rng) is alarm
+    noisy_network(alarm, 1, rng)
+    assert rng.random() == np.random.default_rng(0).random()
+
+
+@pytest.mark.parametrize("kind", [*ALL_KINDS, *NEW_KINDS])
+def test_a_noisy_expert_speaks_from_her_own_tables(alarm, kind):
+    hers, options = noisy_network(alarm, 2, np.random.default_rng(0)), {"half_width": (0.05, 0.1)}
+    stated = said(alarm, 3, kinds=[kind], noise=2, **options)
+    assert stated.statements == said(hers, 3, kinds=[kind], **options).statements
+    assert stated.statements != said(alarm, 3, kinds=[kind], **options).statements
+    assert violations(alarm.structure, stated, hers.probabilities).max() < 1e-9
