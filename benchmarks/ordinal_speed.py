@@ -13,7 +13,7 @@ from benchmarks.coverage import one_child, risks
 from benchmarks.harness import Row
 from bnparam_cli.model.cases import count, sample
 from bnparam_cli.model.seeds import named_rng
-from bnparam_cli.posterior.diagnostics import convergence
+from bnparam_cli.posterior.sampler.rhat import convergence
 from bnparam_cli.posterior.families import Table
 
 SHAPE, CHAINS, DRAWS = (3, 3, 3, 3), 4, 1000

@@ -26,7 +26,7 @@ from bnparam_cli.model.network import Network, Node, Structure
 from bnparam_cli.model.seeds import named_rng
 from bnparam_cli.numerics.inference import parent_probabilities
 from bnparam_cli.numerics.queries import query_values
-from bnparam_cli.posterior.gates import gate_parameters
+from bnparam_cli.posterior.prior.gates import gate_parameters
 from bnparam_cli.posterior.links import LEAK_OFF, LEAK_ON
 from bnparam_cli.posterior.summaries import interval
 

@@ -24,6 +24,8 @@ class Estimate:
     upper: Floats | None = None
     beliefs: Floats | None = None  # (statements,): the posterior probability that each is true
     draws: np.ndarray | None = None  # (draws, cells): whole networks from the posterior, in single precision
+    worths: Floats | None = None  # (loans, nodes): what a borrowed case is worth, from 0 to 1
+    evidence: Floats | None = None  # (statements,): the log Bayes factor that the cases give each
 
 
 Estimator = Callable[[Problem, np.random.Generator, Any], Estimate]

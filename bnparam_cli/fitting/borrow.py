@@ -56,7 +56,9 @@ def weighed(structure: Structure, own: Floats, loans: list[Loan]) -> tuple[Loan,
     """Each loan with the weights that our own counts give it."""
     if not loans:
         return ()
-    from bnparam_cli.posterior.borrowing import borrowing_weights  # other fits are spared SciPy's functions
+    from bnparam_cli.fitting.borrowing_weights import (
+        borrowing_weights,  # other fits are spared SciPy's functions
+    )
 
     return tuple(replace(loan, weights=borrowing_weights(structure, own, loan.counts)) for loan in loans)
 

@@ -19,7 +19,7 @@ from bnparam_cli.model.errors import listing
 from bnparam_cli.model.network import Structure
 from bnparam_cli.numerics.queries import query_values
 from bnparam_cli.numerics.rates import family_probabilities, state_rates
-from bnparam_cli.posterior.gates import gate_parameters
+from bnparam_cli.posterior.prior.gates import gate_parameters
 from bnparam_cli.posterior.summaries import interval
 
 _MOST = 250  # statements, nodes or parameters of a gate that the summary lists

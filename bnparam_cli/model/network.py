@@ -32,6 +32,7 @@ class Node:
     edges: tuple[float, ...] = ()  # where the states are intervals of numbers: their bounds, in their order
     values: tuple[float, ...] = ()  # where each state stands for one number
     from_cases: Literal["", "states", "cuts"] = ""  # what is still open; open states have a placeholder
+    nominal: bool = False  # the states are words from the cases, so their sequence means nothing
 
     # How the node is shown, and what its caller calls it. None of this bears on a fit.
     label: str = field(default="", compare=False, repr=False)
@@ -126,6 +127,10 @@ class Structure:
         if name not in self.index:
             raise InputError(unknown("node", name, self.names))
         return self.index[name]
+
+    def arc(self, node: int, parent: int) -> int:
+        """An arc's position."""
+        return int(self.node_arcs[node]) + self.parents[node].index(parent)
 
     def cells(self, node: int) -> slice:
         return slice(self.node_cells[node], self.node_cells[node + 1])

@@ -17,3 +17,4 @@ class Problem:
     # The rest is for methods that sample a posterior. The others get expected counts from EM.
     cases: Cases | None = None  # where cells are blank; `counts` then has only the families seen whole
     kept: Floats | None = None  # (cells,): the probabilities of tables that stay fixed, and NaN elsewhere
+    loans: tuple[Floats, ...] = ()  # each (cells,): the counts of cases from elsewhere, of unknown worth

@@ -45,6 +45,9 @@ class Circuit(NamedTuple):
         cliques, operands = np.empty((0, 6), np.int64), np.empty(0, np.int32)
         return cls(cliques, operands, np.zeros(n_cells), np.empty(n_cells), np.empty(0), np.zeros(n_cells))
 
+    def with_own_workspace(self) -> "Circuit":
+        return self._replace(values=self.values.copy(), shares=self.shares.copy(), flow=self.flow.copy())
+
 
 def wire(
     structure: Structure, cases: Cases, with_cells: bool = False

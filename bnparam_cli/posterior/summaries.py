@@ -1,17 +1,22 @@
 """What is reported of a posterior's draws."""
 
-from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bnparam_cli.model.arrays import Floats
+from bnparam_cli.model.cases import MISSING, Cases
 from bnparam_cli.model.constraints import TOLERANCE
+from bnparam_cli.numerics.inference import CaseError, Inference
 from bnparam_cli.numerics.queries import comparison_excess, satisfy
-from bnparam_cli.numerics.region import Contradiction
-from bnparam_cli.posterior.mixture import FLOOR, Rows
-from bnparam_cli.posterior.posterior import BELIEVED, Posterior
 
+if TYPE_CHECKING:
+    from bnparam_cli.posterior.posterior import Posterior
+
+FLOOR = 1e-10  # of a probability in a geometric mean
 _AT_ONCE = 2**20  # numbers, so that no summary holds a second copy of the draws
+_FEW_DRAWS = 10  # weights that so few draws carry count for half
 
 
 def _parts(draws: np.ndarray) -> list[slice]:
@@ -26,57 +31,46 @@ def interval(draws: np.ndarray) -> Floats:
     return np.concatenate(ends, dtype=float).T
 
 
-def _average(posterior: Posterior, function: Callable[[np.ndarray], np.ndarray], known: Floats) -> Floats:
-    """The mean of a function of each cell. Draws from the plain mixture count with their `known` mean."""
-    draws, rows = posterior.draws, posterior.problem.structure.row_of_cell
-    sums = [
-        (function(draws[:, part]) * ~posterior.exact[:, rows[part]]).sum(axis=0, dtype=float)
-        for part in _parts(draws)
-    ]
-    return np.concatenate(sums) / len(draws) + posterior.exact.mean(axis=0)[rows] * known
+def mean(posterior: "Posterior") -> Floats:
+    """The tables with the least expected KL from the true network.
+
+    Each row is its mean, with a draw weighted by the probability that it gives the row's parents. Those weights
+    matter where a statement on a query ties a table to the ones above it, and are left out elsewhere.
+    """
+    structure, nodes = posterior.problem.structure, np.flatnonzero(posterior.is_queried)
+    table = posterior.means
+    with suppress(CaseError):  # where the tables are too many for exact inference together
+        if len(nodes):
+            inference = Inference(
+                structure, Cases.unweighted(np.full((structure.n_nodes, 1), MISSING)), nodes
+            )
+            joint, squares = np.zeros(structure.n_cells), np.zeros(structure.n_cells)
+            for draw in posterior.draws:
+                counts = inference.expect(draw.astype(float)).counts
+                joint, squares = joint + counts, squares + structure.row_totals(counts) ** 2
+            totals = structure.row_totals(joint)
+            carriers = totals**2 / squares.clip(1e-300) * posterior.is_queried[structure.node_of_cell]
+            share = carriers**2 / (carriers**2 + _FEW_DRAWS**2)
+            table = share * joint / totals.clip(1e-300) + (1 - share) * table
+    return _among_binding(posterior, table)
 
 
-def mean(posterior: Posterior) -> Floats:
-    structure = posterior.problem.structure
-    known = posterior.mixture.mean(Rows.of(structure.row_size))
-    # A rare mode that no draw visited must not leave a zero, so the mixture counts as one more draw.
-    # It counts for less where it has not seen the cases, or it would swamp a rare event.
-    weights = 1 / (len(posterior.draws) * (1 + posterior.unseen))
-    return structure.normalise(
-        _average(posterior, np.asarray, known) + known * weights[structure.row_of_cell]
+def geometric_mean(posterior: "Posterior") -> Floats:
+    """The tables with the least expected KL to the true rows."""
+    draws = posterior.draws
+    logs = [np.log(draws[:, part].clip(FLOOR)).mean(axis=0, dtype=float) for part in _parts(draws)]
+    return _among_binding(
+        posterior, posterior.problem.structure.normalise(np.exp(np.concatenate(logs)) * posterior.free)
     )
 
 
-def geometric_mean(posterior: Posterior) -> Floats:
-    structure = posterior.problem.structure
-    rows = Rows.of(structure.row_size)
-    logs = _average(posterior, lambda draws: np.log(draws.clip(FLOOR)), posterior.mixture.mean_log(rows))
-    return structure.normalise(np.exp(logs - rows.largest(logs)) * posterior.free)
-
-
-def keeping_believed(posterior: Posterior, table: Floats) -> tuple[Floats, Floats]:
-    """The table nearest to this one that keeps every believed statement, and the beliefs.
-
-    Statements that are each more likely than not can still conflict. The least likely is then set aside.
-    """
-    problem, beliefs, table = posterior.problem, posterior.beliefs.copy(), table.copy()
-    structure = problem.structure
-    constraints = problem.constraints
-    statements = problem.constraints.statements
-    posterior.projection.apply(posterior.signs[None], table[None])
-    table = structure.normalise(table * posterior.free)
+def _among_binding(posterior: "Posterior", table: Floats) -> Floats:
+    """The optimum among the tables that keep the binding statements. A plain mean keeps any that are linear."""
+    problem = posterior.problem
+    structure, binding = problem.structure, problem.constraints.binding()
     if problem.kept is not None:
         table = np.where(np.isnan(problem.kept), table, problem.kept)
-    broken = constraints.violations(table) + comparison_excess(structure, statements, table) > TOLERANCE / 10
-    while np.any(broken & (beliefs >= BELIEVED)):
-        believed = np.flatnonzero(beliefs >= BELIEVED)
-        try:
-            kept = satisfy(structure, constraints.select(believed), table, problem.kept, problem.counts)
-            return kept, beliefs
-        except Contradiction:
-            soft = [line for line in believed if broken[line] and not statements[line].binds]
-            soft = soft or [line for line in believed if not statements[line].binds]
-            if not soft:
-                raise
-            beliefs[min(soft, key=beliefs.__getitem__)] = BELIEVED - 0.01
-    return table, beliefs
+    excess = binding.violations(table) + comparison_excess(structure, binding.statements, table)
+    if excess.max(initial=0) <= TOLERANCE / 10:
+        return table
+    return satisfy(structure, binding, table, problem.kept, problem.counts)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from bnparam_cli.posterior.diagnostics import convergence
+from bnparam_cli.posterior.sampler.rhat import convergence
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")

@@ -11,7 +11,7 @@ from bnparam_cli.model.constraints import Statement
 from bnparam_cli.model.network import Network, Node, Structure
 from bnparam_cli.numerics.queries import comparison_excess, query_values, satisfy
 from bnparam_cli.numerics.region import Contradiction
-from bnparam_cli.posterior.gates import gate_parameters
+from bnparam_cli.posterior.prior.gates import gate_parameters
 from bnparam_cli.posterior.summaries import mean
 from tests.posterior.priors import dirichlet_rule
 from tests.support import between, node, stated

@@ -18,7 +18,7 @@ from bnparam_cli.numerics.products import DegenerateProduct
 from bnparam_cli.numerics.queries import satisfy
 from bnparam_cli.numerics.region import Contradiction, Region
 from bnparam_cli.numerics.tolerances import MAX_BLOCK_INEQUALITIES
-from bnparam_cli.posterior.gates import expand_gates
+from bnparam_cli.posterior.prior.gates import expand_gates
 
 if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult

@@ -1,0 +1,85 @@
+"""Every number in the prior. docs/pooled.md gives the formulas, and how the numbers were chosen."""
+
+from typing import NamedTuple
+
+LEAST_EXPONENT = 0.01  # of a Dirichlet density; with less, draws underflow
+LEAST_SPREAD = 1e-8  # added to 1 - Σ m², so that a row's strength stays finite
+MOST_PRECISION = 1e4
+LEAK_OFF, LEAK_ON = 2.0, 0.4  # a gate's leak: the pseudo-counts of its lowest state, and of all the others
+
+
+class Normal(NamedTuple):
+    """A table's parameter is mean + sd (g + z), with z standard normal.
+
+    g is Normal(lean, shared²), and other tables have the same g.
+    """
+
+    mean: float = 0.0
+    sd: float = 0.0
+    shared: float = 0.0
+    lean: float = 0.0
+
+
+class Shape(NamedTuple):
+    """How a row strays from its table's trend."""
+
+    kind: int  # a network has its own share of each kind
+    share: float
+    precision: float = 0.0  # around the trend, in log odds; or else a Dirichlet of this strength:
+    strength: float = 0.0  # for each state
+    peak: float = 0.0  # with this mean on one state, which is drawn from the trend
+
+
+class Prior(NamedTuple):
+    # The logarithms of a table's three scales.
+    base_scale: Normal = Normal(0.0, 0.6, 1.3)
+    root_scale: Normal = Normal(0.0, 0.6, 1.3)
+    effect_scale: Normal = Normal(0.7, 0.6, 1.2)
+    unordered_scale: Normal = Normal(-1.6, 1.1)
+    # In units of the base scale.
+    tilt: Normal = Normal(0.0, 1.4, 0.8)
+    root_tilt: Normal = Normal(0.0, 1.4, 0.8)
+    base: Normal = Normal(0.0, 1.0)
+    # In units of the effect scale. The lean holds between nodes with the same labels.
+    effect: Normal = Normal(0.0, 1.0, 1.0, 0.5)
+    effect_decay: float = 0.2  # effects shrink by this power of the number of parents
+    # In units of the unordered scale, for arcs whose nodes have an order and for other arcs.
+    unordered: float = 1.0
+    nominal: float = 3.0
+    combination: Normal = Normal(0.0, 1.9, 0.85)
+    bell: Normal = Normal(-1.3, 0.8)
+    step: Normal = Normal(0.0, 0.7)
+
+    # The first shape is the tight one, and the last is the exception.
+    shapes: tuple[Shape, ...] = (
+        Shape(0, 0.45, precision=50),
+        Shape(0, 0.20, precision=5),
+        Shape(2, 0.12, strength=10, peak=1),
+        Shape(3, 0.05, strength=25, peak=0.98),
+        Shape(3, 0.05, strength=25, peak=0.9),
+        Shape(3, 0.04, strength=25, peak=0.75),
+        Shape(1, 0.02, strength=30),
+        Shape(1, 0.06, strength=0.6),
+    )
+    sharpness: int = 3  # a peak's state is drawn from this power of the trend
+    concentration: float = 5.0  # of a network's shares of the shapes
+    stray_rates: tuple[float, ...] = (0.001, 0.1, 0.4, 1.0)  # of rows that do not take their table's shape
+    stray_shares: tuple[float, ...] = (0.35, 0.3, 0.2, 0.15)
+    singled_out: float = 0.4  # the chance of an exception where an expert names one row of many
+    # Under an influence, a table's tight shape is tighter by this much for each of its rows.
+    monotone_precision: float = 1.0
+
+    # With borrowed cases: what one may be worth, and the shares of those shapes beside the others' 1.
+    worths: tuple[float, ...] = (1.0, 0.1, 0.01)
+    worth_shares: tuple[float, ...] = (0.7, 0.15, 0.15)
+    borrowed_precision: float = 1.0
+
+
+POOLED = Prior()
+_NEVER = Normal(-30.0)
+ORDINAL = POOLED._replace(
+    combination=Normal(),
+    bell=_NEVER,
+    shapes=(Shape(0, 0.85, precision=100), Shape(0, 0.14, precision=15), Shape(1, 0.01, strength=0.6)),
+)
+NOISY_MAX = ORDINAL._replace(combination=Normal(0.0, 1.0, 3.0, 4.0))

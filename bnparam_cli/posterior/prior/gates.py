@@ -1,0 +1,217 @@
+"""Declared noisy-MAX gates, sampled exactly by writing each out as hidden nodes (Heckerman 1993).
+
+Each parent has a hidden effect, a hidden leak stands for all other causes, and the node is their maximum.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from bnparam_cli.model.arrays import Floats, Ints
+from bnparam_cli.model.cases import MISSING, Cases
+from bnparam_cli.model.comparisons import Comparison, Form, Probability, Query
+from bnparam_cli.model.constraints import Constraints, Inequality, Statement
+from bnparam_cli.model.gates import gate_of, single_cause_parts
+from bnparam_cli.model.network import Node, Structure
+from bnparam_cli.model.problem import Problem
+from bnparam_cli.posterior.prior.constants import LEAK_OFF, LEAK_ON
+
+_HELPER = "\0"  # starts the name of a gate's hidden node, and no name in a file
+
+
+def gate_parameters(structure: Structure, node: int, tables: np.ndarray) -> tuple[Floats, list[Floats]]:
+    """The leak, (..., states), and each parent's effect without it, (..., the parent's states, states).
+
+    The node must be a gate in `tables`, (..., cells). All states are in the file's order.
+    """
+    parents = structure.parents[node]
+    below = tables[..., structure.ascending_cells(node)].cumsum(axis=-1, dtype=float)
+    leak, effects = single_cause_parts(below, len(parents))
+
+    def listed(cumulative: Floats) -> Floats:
+        return np.diff(cumulative.clip(0, 1), prepend=0).clip(0)[..., np.argsort(structure.ascending(node))]
+
+    return listed(leak), [
+        listed(effect)[..., np.argsort(structure.ascending(parent)), :]
+        for effect, parent in zip(effects, parents, strict=True)
+    ]
+
+
+def expand_gates(problem: Problem) -> tuple[Problem, Callable[[np.ndarray], np.ndarray]]:
+    """The problem with its gates written out, and a map from its tables back to the given ones."""
+    old = problem.structure
+    gates = sorted({each.gate for each in problem.constraints.statements if each.gate is not None})
+    gates = [node for node in gates if old.parents[node]]
+    if not gates:
+        return problem, np.asarray
+    new, causes, helpers = _written_out(old, gates)
+    plain = np.flatnonzero(~np.isin(old.node_of_cell, gates))
+    position = np.full(old.n_cells, -1)
+    position[plain] = plain + (new.node_cells[: old.n_nodes] - old.node_cells[:-1])[old.node_of_cell[plain]]
+
+    counts, trusted, kept = np.zeros(new.n_cells), np.zeros(new.n_cells), np.full(new.n_cells, np.nan)
+    loans = np.zeros((len(problem.loans), new.n_cells))
+    olds = problem.counts, problem.trusted, problem.kept, *problem.loans
+    for into, given in zip((counts, trusted, kept, *loans), olds, strict=True):
+        if given is not None:
+            into[position[plain]] = given[plain]
+    for gate in gates:
+        size, (leak, *effects) = old.n_states[gate], causes[gate]
+        new.table(trusted, leak)[:] = LEAK_OFF, *[LEAK_ON / max(size - 1, 1)] * (size - 1)
+        for effect, parent in zip(effects, old.parents[gate], strict=True):
+            new.table(trusted, effect)[:] = 1
+            absent = old.ascending(parent)[0]
+            new.table(trusted, effect)[absent] = new.table(kept, effect)[absent] = np.eye(size)[0]
+        for node in {gate, *helpers[gate]} - {*causes[gate]}:
+            highest = np.maximum.outer(range(size), range(size)).ravel()
+            new.table(kept, node)[:] = np.eye(size)[np.array(new.ascending(node))[highest]]
+
+    def restore(tables: np.ndarray) -> np.ndarray:
+        restored, lead = tables.take(position.clip(0), axis=-1), tables.shape[:-1]
+        for gate in gates:
+            leak, *effects = (
+                tables[..., new.cells(node)].reshape(*lead, -1, old.n_states[gate]).cumsum(-1, dtype=float)
+                for node in causes[gate]
+            )
+            below = gate_of(leak[..., 0, :], effects)
+            table = np.diff(below / below[..., -1:], prepend=0)[..., np.argsort(old.ascending(gate))]
+            restored[..., old.cells(gate)] = table.reshape(*lead, -1)
+        return restored
+
+    statements = (_restated(each, old, new, position, causes) for each in problem.constraints.statements)
+    cases = _cases(problem, new, helpers)
+    stated = Constraints.of(statements, new.n_cells)
+    return Problem(new, np.maximum(counts, trusted), stated, trusted, cases, kept, tuple(loans)), restore
+
+
+def original_nodes(expanded: Structure, nodes: list[int]) -> list[int]:
+    """With each hidden node of a gate replaced by the gate."""
+
+    def original(node: int) -> int:
+        while expanded.names[node].startswith(_HELPER):
+            node = next(child for child, parents in enumerate(expanded.parents) if node in parents)
+        return node
+
+    return list(dict.fromkeys(map(original, nodes)))
+
+
+def _written_out(
+    old: Structure, gates: list[int]
+) -> tuple[Structure, dict[int, list[int]], dict[int, list[int]]]:
+    """The structure; each gate's leak and effects; and all its hidden nodes, with the running maxima."""
+    nodes, causes, helpers = list(old.nodes), {}, {}
+    for gate in gates:
+        own, first = nodes[gate], len(nodes)
+        states = tuple(own.states[state] for state in old.ascending(gate))
+
+        def add(*parents: str, states: tuple[str, ...] = states) -> str:
+            nodes.append(Node(f"{_HELPER}{len(nodes)}", states, parents, states))
+            return nodes[-1].name
+
+        leak, *effects = add(), *(add(parent) for parent in own.parents)
+        causes[gate] = list(range(first, len(nodes)))
+        nodes[gate] = replace(own, parents=(reduce(add, effects[:-1], leak), effects[-1]))
+        helpers[gate] = list(range(first, len(nodes)))
+    return Structure(nodes), causes, helpers
+
+
+def _cases(problem: Problem, new: Structure, helpers: dict[int, list[int]]) -> Cases:
+    """Only what is blank in these matters, so state 0 stands wherever a case is to add nothing.
+
+    A gate's counts become cases of their own. A given case that shows its whole family is in those counts.
+    """
+    old, states, weights = problem.structure, [], []
+    if problem.cases:
+        states.append(np.pad(problem.cases.states, ((0, new.n_nodes - old.n_nodes), (0, 0))))
+        weights.append(problem.cases.weights)
+        for gate, hidden in helpers.items():
+            states[0][hidden] = np.where(
+                states[0][[gate, *old.parents[gate]]].min(axis=0) == MISSING, MISSING, 0
+            )
+    for gate, hidden in helpers.items():
+        table = problem.counts[old.cells(gate)].reshape(old.shapes[gate])
+        states.append(np.zeros((new.n_nodes, np.count_nonzero(table)), np.int16))
+        states[-1][[*old.parents[gate], gate]], states[-1][hidden] = np.nonzero(table), MISSING
+        weights.append(table[table != 0])
+    return Cases(np.hstack(states), np.concatenate(weights))
+
+
+def _restated(
+    statement: Statement, old: Structure, new: Structure, position: Ints, causes: dict[int, list[int]]
+) -> Statement:
+    """An entry of a gate's table is now a query, and an influence on a gate is one on a parent's effect."""
+
+    def moved(probability: Probability) -> Probability:
+        if isinstance(probability, Query) or position[probability] >= 0:
+            return probability if isinstance(probability, Query) else int(position[probability])
+        node = int(old.node_of_cell[probability])
+        *given, state = map(int, np.unravel_index(probability - old.node_cells[node], old.shapes[node]))
+        return Query((node, state), tuple(zip(old.parents[node], given, strict=True)))
+
+    if (influence := statement.influence) and influence.node in causes:
+        effect = causes[influence.node][1 + old.parents[influence.node].index(influence.parent)]
+        return replace(statement, inequalities=(), influence=influence._replace(node=effect))
+    named = [
+        cell
+        for cells in (*(row.cells for row in statement.inequalities), *statement.products)
+        for cell in cells
+    ]
+    if np.any(position[named] < 0):
+        if statement.states_zero and (zeros := _zeros_of_causes(statement, old, new, causes)):
+            return replace(
+                statement, inequalities=tuple(Inequality((cell,), (1.0,), 0.0, "range") for cell in zeros)
+            )
+        statement = replace(
+            statement, inequalities=(), products=(), comparisons=tuple(_as_comparisons(statement))
+        )
+    return statement.with_probabilities(moved)
+
+
+def _zeros_of_causes(
+    statement: Statement, old: Structure, new: Structure, causes: dict[int, list[int]]
+) -> list[int]:
+    """The cells of leaks and effects that a stated 0 or 1 puts at zero, if it says just that."""
+    zeros: list[int] = []
+    for cells, coefficients, bound, _ in statement.inequalities:
+        if sum(max(each, 0) for each in coefficients) <= bound:
+            continue  # the other half of an equality, which always holds
+        node, row = int(old.node_of_cell[cells[0]]), old.row_of_cell[cells[0]]
+        is_zero, is_one = min(coefficients) > 0 == bound, set(coefficients) == {bound}
+        if node not in causes or np.any(old.row_of_cell[list(cells)] != row) or not (is_zero or is_one):
+            return []
+        ruled_out = np.flatnonzero(
+            np.isin(old.row_cells[row] + np.array(old.ascending(node)), cells) == is_zero
+        )
+        given = np.unravel_index(row - old.node_rows[node], old.shapes[node][:-1])
+        leak, *effects = causes[node]
+        present = [
+            new.cell(effect, 0, [int(state)])
+            for effect, parent, state in zip(effects, old.parents[node], given, strict=True)
+            if state != old.ascending(parent)[0]
+        ]
+        if ruled_out[0] + len(ruled_out) == old.n_states[node]:  # no cause reaches the highest states
+            firsts = [new.cell(leak, 0), *present]
+        elif ruled_out[-1] + 1 == len(ruled_out) and len(present) <= 1:  # the one cause passes the lowest
+            firsts = present or [new.cell(leak, 0)]
+        else:
+            return []
+        zeros += np.add.outer(firsts, ruled_out).ravel().tolist()
+    return zeros
+
+
+def _as_comparisons(statement: Statement) -> Iterator[Comparison]:
+    ranges: dict[Form, list[float]] = {}
+    for cells, coefficients, bound, _ in statement.inequalities:
+        sign = 1 if not cells or coefficients[0] > 0 else -1
+        ends = ranges.setdefault(
+            Form(tuple((sign * each, cell) for each, cell in zip(coefficients, cells, strict=True))),
+            [-np.inf, np.inf],
+        )
+        ends[sign > 0] = sign * min(sign * ends[sign > 0], bound)
+    yield from (Comparison(((form,),), *ends) for form, ends in ranges.items())
+    for a, b, c, d in statement.products:
+        yield Comparison(
+            ((Form(((1, a),)), Form(((1, b),))), (Form(((-1, c),)), Form(((1, d),)))), -np.inf, 0
+        )

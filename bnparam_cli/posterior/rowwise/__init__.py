@@ -1,1 +1,0 @@
-"""The row-wise prior: a fitted neural network gives each row a mixture of Dirichlet densities."""

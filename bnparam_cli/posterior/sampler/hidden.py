@@ -1,0 +1,160 @@
+"""Hidden nodes, whose states can swap without changing the likelihood."""
+
+from collections.abc import Iterator
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from bnparam_cli.model.arrays import Floats, Ints
+from bnparam_cli.model.cases import MISSING
+from bnparam_cli.model.constraints import Inequality, Statement
+from bnparam_cli.model.network import Structure
+from bnparam_cli.model.problem import Problem
+from bnparam_cli.numerics.circuit import TINY, Circuit, complete
+from bnparam_cli.numerics.queries import comparison_excess
+
+_STARTS, _EM_STEPS = 8, 20
+_ALL_PAIRS = 8  # states; of more, only neighbours are swapped
+_PASSES = 3
+_BREACH = 100.0  # the log-likelihood that a start gives up for breaking a statement by a whole probability
+_TIE = 1e-3  # in log-likelihood
+
+
+def cells_by_state(structure: Structure, node: int) -> Ints:
+    """(the node's states, cells): its own cells, then its children's, in the same order for each state."""
+    families = [
+        (child, parents.index(node)) for child, parents in enumerate(structure.parents) if node in parents
+    ]
+    grids = (
+        np.moveaxis(
+            np.arange(*structure.node_cells[member : member + 2]).reshape(structure.shapes[member]), axis, 0
+        )
+        for member, axis in [(node, -1), *families]
+    )
+    return np.hstack([grid.reshape(len(grid), -1) for grid in grids])
+
+
+class Swap(NamedTuple):
+    """Two states of a node change places, in its table and in its children's."""
+
+    node: int
+    cells: Ints  # (2, cells)
+
+    def of(self, table: Floats) -> Floats:
+        swapped = table.copy()
+        swapped[self.cells] = table[self.cells[::-1]]
+        return swapped
+
+
+def _swaps(structure: Structure, node: int) -> Iterator[Swap]:
+    cells, states = cells_by_state(structure, node), range(structure.n_states[node])
+    for pair in combinations(states, 2) if len(states) <= _ALL_PAIRS else pairwise(states):
+        yield Swap(node, cells[list(pair)])
+
+
+class Labelling:
+    """A mode for the chains to start from, with its states named as the statements and the file's tables have it.
+
+    Where nothing tells a node's states apart, the posterior has a mode for each way to name them, and their
+    mean is useless. Binding `conventions` then pick one: an order on one entry for each two neighbouring states.
+    """
+
+    def __init__(self, problem: Problem, circuit: Circuit, rng: np.random.Generator) -> None:
+        self._problem, self._circuit, self._rng = problem, circuit, rng
+        structure, operands = problem.structure, circuit.operands
+        self._kept = np.full(structure.n_cells, np.nan) if problem.kept is None else problem.kept
+        inferred = np.unique(structure.node_of_cell[operands[operands < structure.n_cells]])
+        hidden = (
+            inferred[problem.cases.states[inferred].max(axis=1) == MISSING].tolist() if problem.cases else []
+        )
+        from_file = ~np.isnan(self._kept) | (structure.row_totals(problem.counts) > 0)
+        self._swaps = [
+            swap for node in hidden for swap in _swaps(structure, node) if not from_file[swap.cells].all()
+        ]
+        self.mode = max(
+            (self._climb() for _ in range(_STARTS * bool(self._swaps))), key=self._score, default=None
+        )
+        self.interchangeable: list[int] = []
+        self.conventions: list[Statement] = []
+        if self.mode is None:
+            return
+        best = self._score(self.mode)
+        for node in hidden:
+            own = [swap for swap in self._swaps if swap.node == node]
+            ties = [abs(self._score(self._fixed(swap.of(self.mode))) - best) < _TIE for swap in own]
+            if any(ties):
+                self.interchangeable.append(node)
+            if own and all(ties) and not (from_file | self._named)[cells_by_state(structure, node)].any():
+                self._sort_states(node, self.mode)
+        for node in self.interchangeable:
+            self.conventions += self._conventions(node, self.mode, from_file)
+
+    @property
+    def _named(self) -> np.ndarray:
+        structure = self._problem.structure
+        return np.isin(structure.row_of_cell, structure.row_of_cell[self._problem.constraints.matrix.indices])
+
+    def _informed(self, node: int, table: Floats) -> tuple[Ints, Floats, Floats]:
+        """The cells of the node's children by its states, their values, and the cases in their rows."""
+        structure = self._problem.structure
+        cells = cells_by_state(structure, node)[
+            :, structure.node_rows[node + 1] - structure.node_rows[node] :
+        ]
+        cases = structure.row_totals(complete(self._circuit, table, False, self._rng)[1])
+        return cells, table[cells], cases[cells]
+
+    def _sort_states(self, node: int, table: Floats) -> None:
+        """Along the main direction in which they differ, since trends follow the order; the commoner end first."""
+        structure = self._problem.structure
+        _, values, cases = self._informed(node, table)
+        if not values.size:
+            return
+        centred = (values - values.mean(axis=0)) * np.sqrt(cases.sum(axis=0))
+        order = np.argsort(np.linalg.svd(centred, full_matrices=False)[0][:, 0])
+        order = order if cases[order[0]].sum() >= cases[order[-1]].sum() else order[::-1]
+        cells = cells_by_state(structure, node)
+        table[cells[structure.ascending(node)]] = table[cells[order]]
+
+    def _conventions(self, node: int, table: Floats, from_file: np.ndarray) -> Iterator[Statement]:
+        cells, values, cases = self._informed(node, table)
+        best, whole = self._score(table), cells_by_state(self._problem.structure, node)
+        for pair in map(list, pairwise(self._problem.structure.ascending(node))):
+            swap = Swap(node, whole[pair])
+            if (
+                cells.size
+                and not from_file[swap.cells].any()
+                and abs(self._score(swap.of(table)) - best) < _TIE
+            ):
+                gaps = (values[pair[0]] - values[pair[1]]) * np.sqrt(cases[pair].min(axis=0))
+                low, high = cells[pair, gaps.argmin()].tolist()
+                yield Statement((Inequality((low, high), (1.0, -1.0), 0.0, "order"),), confidence=1)
+
+    def _climb(self) -> Floats:
+        """EM from a random table, now and then swapping states where that helps."""
+        structure, counts = self._problem.structure, self._problem.counts
+        table = structure.normalise(counts + self._rng.exponential(size=structure.n_cells))
+        for _ in range(_PASSES):
+            for _ in range(_EM_STEPS):
+                expected = complete(self._circuit, table, False, self._rng)[1]
+                table = self._fixed(structure.normalise(counts + expected + structure.uniform()))
+            for swap in self._swaps:
+                table = max(table, self._fixed(swap.of(table)), key=self._score)
+        return table
+
+    def _fixed(self, table: Floats) -> Floats:
+        return np.where(np.isnan(self._kept), table, self._kept)
+
+    def _score(self, table: Floats) -> float:
+        structure, constraints = self._problem.structure, self._problem.constraints
+        breach = constraints.violations(table) + comparison_excess(structure, constraints.statements, table)
+        guesses = (guess for statement in constraints.statements for guess in statement.guesses)
+        missed = sum(
+            abs(table[each.probability] - each.value) for each in guesses if isinstance(each.probability, int)
+        )
+        log_likelihood = complete(self._circuit, table, False, self._rng)[0]
+        return (
+            log_likelihood
+            + self._problem.counts @ np.log(table.clip(TINY))
+            - _BREACH * (breach.sum() + missed)
+        )

@@ -1,0 +1,131 @@
+"""Accept or reject a change to some rows, by the statements' factors."""
+
+from math import log
+
+import numpy as np
+
+from bnparam_cli.model.arrays import Floats
+from bnparam_cli.model.compiled import in_place
+from bnparam_cli.numerics.expressions import take_step
+from bnparam_cli.posterior.sampler.density import Density
+from bnparam_cli.posterior.sampler.scopes import Lists, span
+from bnparam_cli.posterior.sampler.state import State, Work
+from bnparam_cli.posterior.statements.factors import INFLUENCE, PLAIN, influence_chances, log_ratio
+from bnparam_cli.posterior.statements.readings import NEAR, read
+
+_TABLES, _CONDITIONS, _INFLUENCES = range(3)
+NO_TREND = -1
+
+
+@in_place
+def _touch(work: Work, kind: int, item: int) -> bool:
+    """Whether it is new."""
+    if work.is_touched[kind, item]:
+        return False
+    work.is_touched[kind, item], work.touched[kind, work.n_touched[kind]] = True, item
+    work.n_touched[kind] += 1
+    return True
+
+
+@in_place
+def _touch_conditions(work: Work, lists: Lists, which: int) -> None:
+    for at in range(lists.start[which], lists.start[which + 1]):
+        _touch(work, _CONDITIONS, lists.items[at])
+
+
+@in_place
+def _log_factor_ratio(density: Density, state: State, work: Work, n_changed: int, trend: int) -> float:
+    scopes, factors, total = density.scopes, density.factors, 0.0
+    for row in work.changed[:n_changed]:
+        node = density.tables.node_of_row[row]
+        _touch_conditions(work, scopes.of_row, row)
+        if _touch(work, _TABLES, node):
+            _touch_conditions(work, scopes.of_table, node)
+            for at in range(scopes.steps.start[node], scopes.steps.start[node + 1]):
+                take_step(density.program, scopes.steps.items[at], state.values)
+    if trend != NO_TREND:
+        _touch_conditions(work, scopes.of_trend, trend)
+
+    for condition in work.touched[_CONDITIONS, : work.n_touched[_CONDITIONS]]:
+        new, old, role = work.new_readings[condition], state.readings[condition], factors.role[condition]
+        read(
+            density.expressions,
+            condition,
+            state.values,
+            state.trends,
+            state.widening[0] * (role == PLAIN),
+            new,
+        )
+        if role != INFLUENCE:
+            total += log_ratio(factors, condition, new, old, state.manners, state.weights)
+            continue
+        influence = factors.owner[condition]
+        if _touch(work, _INFLUENCES, influence):
+            work.new_totals[influence] = state.influence_totals[influence]
+        work.new_totals[influence] += new[NEAR] - old[NEAR]
+    for influence in work.touched[_INFLUENCES, : work.n_touched[_INFLUENCES]]:
+        a, b = influence_chances(factors, influence, work.new_totals[influence], state.manners, state.weights)
+        c, d = influence_chances(
+            factors, influence, state.influence_totals[influence], state.manners, state.weights
+        )
+        total += log((a + b) / (c + d))
+    return total
+
+
+@in_place
+def copy(source: Floats, into: Floats, first: int, end: int) -> None:
+    for at in range(first, end):
+        into[at] = source[at]
+
+
+@in_place
+def accept(
+    density: Density,
+    state: State,
+    work: Work,
+    n_changed: int,
+    trend: int,
+    log_odds: float,
+    rng: np.random.Generator,
+) -> bool:
+    """The proposal has set new values for the first rows in `work.changed`, and perhaps for a table's trend.
+
+    `log_odds` is the rest of its Metropolis-Hastings ratio. If it is rejected, the rows are set back.
+    """
+    log_odds += _log_factor_ratio(density, state, work, n_changed, trend)
+    taken = log_odds >= 0 or log_odds > -rng.standard_exponential()
+    source, into = (state.values, state.accepted) if taken else (state.accepted, state.values)
+    steps, row_cells = density.scopes.steps, density.tables.row_cells
+    for row in work.changed[:n_changed]:
+        copy(source, into, row_cells[row], row_cells[row + 1])
+    for node in work.touched[_TABLES, : work.n_touched[_TABLES]]:
+        for step in steps.items[span(steps, node)]:
+            first = density.program.steps[step, 0]
+            copy(source, into, first, first + density.program.steps[step, 1])
+    if taken:
+        for condition in work.touched[_CONDITIONS, : work.n_touched[_CONDITIONS]]:
+            copy(work.new_readings[condition], state.readings[condition], 0, 3)
+        for influence in work.touched[_INFLUENCES, : work.n_touched[_INFLUENCES]]:
+            state.influence_totals[influence] = work.new_totals[influence]
+    for kind in range(3):
+        for item in work.touched[kind, : work.n_touched[kind]]:
+            work.is_touched[kind, item] = False
+        work.n_touched[kind] = 0
+    return taken
+
+
+@in_place
+def read_all(density: Density, state: State, widens_all: bool) -> None:
+    """Compute every query and reading afresh."""
+    factors = density.factors
+    for step in range(len(density.program.steps)):
+        take_step(density.program, step, state.values)
+    copy(state.values, state.accepted, 0, len(state.values))
+    for influence in range(len(state.influence_totals)):
+        state.influence_totals[influence] = 0.0
+    for condition in range(len(factors.role)):
+        role, reading = factors.role[condition], state.readings[condition]
+        widening = state.widening[0] * (role == PLAIN or widens_all)
+        read(density.expressions, condition, state.values, state.trends, widening, reading)
+        if role == INFLUENCE:
+            state.influence_totals[factors.owner[condition]] += reading[NEAR]

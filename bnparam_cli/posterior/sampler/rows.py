@@ -1,0 +1,119 @@
+"""One row's conditional posterior, as the cases alone leave it: its shape, and then its probabilities."""
+
+from math import exp, log
+
+import numpy as np
+
+from bnparam_cli.model.arrays import Floats, Ints
+from bnparam_cli.model.compiled import in_place
+from bnparam_cli.posterior.prior.dirichlet import draw_dirichlet, draw_index
+from bnparam_cli.posterior.prior.shapes import peak_chances, peak_terms, row_term, shape_exponents
+from bnparam_cli.posterior.sampler.density import Density
+from bnparam_cli.posterior.sampler.state import PEAK, SHAPE, STRAYS, State, Work
+
+
+@in_place
+def draw_caution(rng: np.random.Generator) -> float:
+    """From 0, where a step releases every tied row, to where it releases only those that always pass."""
+    return max(exp(3.2 * rng.random()) - 1.7, 0.0)
+
+
+@in_place
+def holds(state: State, row: int, caution: float, rng: np.random.Generator) -> bool:
+    """Whether a step keeps a tied row's probabilities. Else it sums them out, and draws them afresh."""
+    return rng.standard_exponential() < caution * (1 - state.freedom[row])
+
+
+@in_place
+def observe(density: Density, state: State, work: Work, row: int, is_held: bool) -> None:
+    """Set what the row shows its trend: its probabilities if it `is_held`, and else its counts."""
+    rows, informs = density.rows, is_held
+    for cell in range(density.tables.row_cells[row], density.tables.row_cells[row + 1]):
+        if is_held:
+            work.seen[cell] = log(state.values[cell]) if density.tables.free[cell] else 0.0
+        else:
+            work.seen[cell] = rows.shown[cell] if rows.is_stated[row] else state.counts[cell]
+            informs |= work.seen[cell] > 0
+    work.is_held[row], work.informs[row] = is_held, informs
+
+
+@in_place
+def shape_likelihoods(density: Density, state: State, work: Work, row: int, out: Floats) -> None:
+    """Of what the row shows, under each shape, up to a common factor: (shapes,)."""
+    tables, shapes, is_held = density.tables, density.shapes, work.is_held[row]
+    node, first, end = tables.node_of_row[row], tables.row_cells[row], tables.row_cells[row + 1]
+    seen, terms, scale = work.seen[first:end], work.peak_terms[int(is_held), first:end], work.peak_scales[row]
+    if is_held or np.isnan(scale):
+        scale = peak_terms(tables, shapes, row, seen, is_held, terms)
+        if not is_held:
+            work.peak_scales[row] = scale
+    largest, chances = scale, work.by_state[2]
+    peak_chances(shapes, state.means[first:end], chances)
+    for shape in range(len(out)):
+        out[shape] = 0.0
+        if shapes.precision[node, shape] == 0:
+            for k in range(end - first):
+                out[shape] += chances[k] * terms[k, shape]
+        elif work.informs[row]:
+            shape_exponents(tables, shapes, row, shape, 0, state.means, work.by_state[0])
+            out[shape] = row_term(work.by_state[0], seen, is_held, work.by_state[1])
+            largest = max(largest, out[shape])
+    rescale = exp(scale - largest)
+    for shape in range(len(out)):
+        out[shape] = out[shape] * rescale if shapes.precision[node, shape] == 0 else exp(out[shape] - largest)
+
+
+@in_place
+def draw_choices(
+    density: Density,
+    state: State,
+    work: Work,
+    row: int,
+    table_choices: Ints,
+    likelihoods: Floats,
+    out: Ints,
+    rng: np.random.Generator,
+) -> None:
+    """The row's shape, its peak and whether it strays, after `shape_likelihoods`."""
+    shapes, weights, first = density.shapes, work.by_shape[0], density.tables.row_cells[row]
+    rate, own, singled_out = (
+        shapes.stray_rates[table_choices[STRAYS]],
+        table_choices[SHAPE],
+        shapes.singled_out[row],
+    )
+    strays = 0.0
+    for shape in range(len(weights)):
+        weights[shape] = (1 - singled_out) * rate * shapes.base_shares[shape] * likelihoods[shape]
+        strays += weights[shape]
+    follows = (1 - singled_out) * (1 - rate) * likelihoods[own]
+    left = rng.random() * (strays + follows + singled_out * likelihoods[shapes.exception])
+    out[STRAYS], out[PEAK] = left < strays, 0
+    out[SHAPE] = (
+        draw_index(weights, rng) if out[STRAYS] else own if left <= strays + follows else shapes.exception
+    )
+    if shapes.peak[density.tables.node_of_row[row], out[SHAPE]] > 0:
+        chances = work.by_state[0, : density.tables.row_cells[row + 1] - first]
+        peak_chances(shapes, state.means[first : first + len(chances)], chances)
+        for k in range(len(chances) * work.informs[row]):
+            chances[k] *= work.peak_terms[int(work.is_held[row]), first + k, out[SHAPE]]
+        out[PEAK] = draw_index(chances, rng)
+
+
+@in_place
+def posterior_exponents(density: Density, state: State, row: int, choices: Ints, out: Floats) -> None:
+    """Of the row's Dirichlet density."""
+    first, is_stated = density.tables.row_cells[row], density.rows.is_stated[row]
+    if not is_stated:
+        shape_exponents(density.tables, density.shapes, row, choices[SHAPE], choices[PEAK], state.means, out)
+    for k in range(density.tables.row_cells[row + 1] - first):
+        out[k] = (density.rows.stated[first + k] if is_stated else out[k]) + state.counts[first + k]
+
+
+@in_place
+def draw_row(
+    density: Density, state: State, work: Work, row: int, choices: Ints, rng: np.random.Generator
+) -> None:
+    """It leaves the exponents in `work.by_state[0]`."""
+    first, end = density.tables.row_cells[row], density.tables.row_cells[row + 1]
+    posterior_exponents(density, state, row, choices, work.by_state[0])
+    draw_dirichlet(work.by_state[0], state.values[first:end], rng)

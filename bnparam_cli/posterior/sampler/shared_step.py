@@ -1,0 +1,139 @@
+"""Conjugate draws of what the tables share, and of each expert's manners."""
+
+from math import exp, sqrt
+
+import numpy as np
+
+from bnparam_cli.model.compiled import in_place
+from bnparam_cli.posterior.prior.dirichlet import draw_dirichlet, draw_index
+from bnparam_cli.posterior.prior.parameters import BASES, N_SCALES, UNSCALED, scales_of
+from bnparam_cli.posterior.sampler.density import Density
+from bnparam_cli.posterior.sampler.proposals import copy
+from bnparam_cli.posterior.sampler.state import SHAPE, State, Work
+from bnparam_cli.posterior.statements.factors import (
+    BLUNDER,
+    MANNER_CONCENTRATION,
+    MANNERS,
+    NOBODY,
+    PLAIN,
+    influence_chances,
+    manner_chances,
+)
+
+
+@in_place
+def _is_informed(density: Density, node: int) -> bool:
+    """Other tables are summed out."""
+    return (
+        density.rows.has_trend[node]
+        and density.rows.sampled.start[node] < density.rows.sampled.start[node + 1]
+    )
+
+
+@in_place
+def draw_shares(density: Density, state: State, work: Work, rng: np.random.Generator) -> None:
+    shapes, tallies = density.shapes, work.by_shape[0]
+    copy(shapes.pseudo_counts, tallies, 0, len(shapes.pseudo_counts))
+    for node in range(len(state.table_choices)):
+        tallies[shapes.kind[state.table_choices[node, SHAPE]]] += _is_informed(density, node)
+    draw_dirichlet(tallies, state.kind_shares, rng)
+    for shape, kind in enumerate(shapes.kind):
+        state.shares[shape] = state.kind_shares[kind] * shapes.within_kind[shape]
+
+
+@in_place
+def draw_shared(density: Density, state: State, work: Work, rng: np.random.Generator) -> None:
+    parameters, precisions, sums = density.parameters, work.tallies[0], work.tallies[1]
+    for k in range(1, len(sums)):
+        precisions[k] = parameters.shared_sd[k] ** -2
+        sums[k] = precisions[k] * parameters.shared_mean[k]
+    for node in range(len(state.table_choices)):
+        if _is_informed(density, node):
+            scales = scales_of(parameters, state.trends, node)
+            for at in range(parameters.first[node], _end_of_shared(density, node)):
+                if parameters.follows[at]:
+                    sd = parameters.sd[at] * scales[parameters.scale[at]]
+                    precisions[parameters.follows[at]] += 1
+                    sums[parameters.follows[at]] += (state.trends[at] - parameters.mean[at]) / sd
+    for k in range(1, len(sums)):
+        state.shared[k] = sums[k] / precisions[k] + rng.standard_normal() / sqrt(precisions[k])
+
+
+@in_place
+def _end_of_shared(density: Density, node: int) -> int:
+    tables = density.tables
+    return (
+        density.parameters.first[node]
+        + BASES
+        + tables.n_states[node]
+        + tables.node_arcs[node + 1]
+        - tables.node_arcs[node]
+    )
+
+
+@in_place
+def shift_scales(density: Density, state: State, work: Work, rng: np.random.Generator) -> None:
+    """Move a scale in all tables at once, with the trends unchanged. One table at a time, it would only creep."""
+    parameters, shared = density.parameters, state.shared
+    counts, squares, sds, shifts = work.tallies[0], work.tallies[1], work.tallies[2], work.tallies[3]
+    for k in range(len(shared)):
+        counts[k] = squares[k] = sds[k] = shifts[k] = 0.0
+    for node in range(len(state.table_choices)):
+        if _is_informed(density, node):
+            scales, first = scales_of(parameters, state.trends, node), parameters.first[node]
+            for at in range(first, parameters.first[node + 1]):
+                if parameters.scale[at] != UNSCALED and parameters.sd[at] > 0:
+                    own = first + parameters.scale[at]
+                    z = (
+                        state.trends[at] / (parameters.sd[at] * scales[parameters.scale[at]])
+                        - shared[parameters.follows[at]]
+                    )
+                    k = parameters.follows[own]
+                    counts[k], squares[k], sds[k] = counts[k] + 1, squares[k] + z * z, parameters.sd[own]
+    for k in range(1, len(shared)):
+        present = -np.inf
+        for attempt in range(5 * (counts[k] > 0)):
+            shift = shifts[k] + (1.5 * rng.standard_normal() / sqrt(counts[k] + 2) if attempt else 0.0)
+            shrinkage = exp(-shift)
+            proposed = -counts[k] * shift - squares[k] * shrinkage**2 / 2
+            proposed -= (
+                (shared[k] + shift / sds[k] - parameters.shared_mean[k]) / parameters.shared_sd[k]
+            ) ** 2 / 2
+            for j in range(1, len(shared)):
+                if parameters.unit[j] == k:
+                    proposed -= (
+                        shift
+                        + ((shared[j] * shrinkage - parameters.shared_mean[j]) / parameters.shared_sd[j]) ** 2
+                        / 2
+                    )
+            if proposed - present > -rng.standard_exponential():
+                shifts[k], present = shift, proposed
+    for k in range(1, len(shared)):
+        shared[k] = shared[k] * exp(-shifts[parameters.unit[k]]) + (shifts[k] / sds[k] if counts[k] else 0.0)
+    for first in parameters.first[:-1]:
+        for own in range(first, first + N_SCALES):
+            state.trends[own] += shifts[parameters.follows[own]]
+
+
+@in_place
+def draw_manners(density: Density, state: State, work: Work, rng: np.random.Generator) -> None:
+    factors, tallies, chances = density.factors, work.manner_tallies, work.manner_tallies[-1]
+    for expert in range(len(state.manners)):
+        for manner in range(len(MANNERS)):
+            tallies[expert, manner] = MANNER_CONCENTRATION * MANNERS[manner]
+    for condition in range(len(factors.role)):
+        if factors.role[condition] == PLAIN:
+            expert = factors.owner[condition]
+            each = manner_chances(factors, condition, state.readings[condition], state.manners[expert])
+            for manner in range(len(each)):
+                chances[manner] = each[manner]
+            tallies[expert, draw_index(chances, rng)] += 1
+    for influence, expert in enumerate(factors.influence_expert):
+        if expert != NOBODY:
+            total = state.influence_totals[influence]
+            true, false = influence_chances(factors, influence, total, state.manners, state.weights)
+            is_blunder = rng.random() * (true + false) < false
+            tallies[expert, BLUNDER if is_blunder else draw_index(state.manners[expert, :BLUNDER], rng)] += 1
+    for expert in range(len(state.manners)):
+        draw_dirichlet(tallies[expert, : len(MANNERS)], state.manners[expert], rng)
+        state.manners[expert, BLUNDER] = max(state.manners[expert, BLUNDER], 1e-100)

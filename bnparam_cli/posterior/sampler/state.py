@@ -1,0 +1,136 @@
+"""All that one chain changes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bnparam_cli.model.arrays import Floats, Ints, Mask
+from bnparam_cli.model.network import Structure
+from bnparam_cli.posterior.prior.shapes import TIGHT
+from bnparam_cli.posterior.prior.trend import Trend
+from bnparam_cli.posterior.sampler.density import Density
+from bnparam_cli.posterior.statements.factors import MANNERS
+from bnparam_cli.posterior.statements.readings import SIGN
+
+SHAPE, PEAK, STRAYS = range(3)  # a row's choices; a table's are its SHAPE and its rate of STRAYS
+
+
+class State(NamedTuple):
+    # The unknowns.
+    shared: Floats
+    kind_shares: Floats
+    shares: Floats  # (shapes,)
+    manners: Floats  # (experts, manners)
+    trends: Floats  # (parameters,)
+    table_choices: Ints  # (nodes, 3)
+    row_choices: Ints  # (rows, 3)
+    values: Floats  # the cells, then the results of the queries' program
+    counts: Floats  # (cells,): with the blanks filled in
+    # What follows from them.
+    accepted: Floats  # `values` before the present proposal
+    means: Floats  # (cells,): the trends
+    readings: Floats  # (conditions, 3)
+    influence_totals: Floats
+    # Settings.
+    weights: Floats  # (statements with a confidence,): the logarithm of a condition's factor where it holds
+    step_sizes: Floats  # (nodes, 2): of a trajectory with all tied rows held, and with some released
+    freedom: Floats  # (rows,): how often the statements accept a fresh draw of the row
+    widening: Floats  # (1,): of the slacks; above 1 only in the warm-up
+
+
+class Work(NamedTuple):
+    """Workspace."""
+
+    trend: Trend
+    seen: Floats  # (cells,): counts, or the logarithms of the probabilities in held rows
+    is_held: Mask  # (rows,)
+    informs: Mask  # (rows,): whether the row tells anything of the trend
+    peak_terms: Floats  # (2, cells, shapes): for rows that are summed out, and held
+    peak_scales: Floats  # (rows,): of the first kind, which are kept until the counts change; else NaN
+    likelihoods: Floats  # (a table's rows, shapes)
+    new_choices: Ints  # (a table's rows, 3)
+    by_shape: Floats  # (1 + stray rates, shapes)
+    by_rate: Floats
+    by_state: Floats  # (4, states)
+    by_parameter: Floats  # (4, parameters)
+    by_cell: Floats
+    pair: Ints  # two cells of a row
+    pair_steps: Floats  # that trade one for the other
+    changed: Ints  # rows
+    touched: Ints  # (3, anything): the tables, conditions and influences that a proposal bears on
+    n_touched: Ints  # (3,)
+    is_touched: Mask  # (3, anything)
+    new_readings: Floats
+    new_totals: Floats
+    tallies: Floats  # (2, shared parameters)
+    manner_tallies: Floats
+
+
+def first_state(
+    density: Density, table: Floats, n_experts: int, weights: Floats, rng: np.random.Generator
+) -> State:
+    """Dispersed, with every effect that an influence names in its stated direction."""
+    tables, parameters, shapes, expressions = (
+        density.tables,
+        density.parameters,
+        density.shapes,
+        density.expressions,
+    )
+    n_nodes, n_cells = len(tables.n_states), len(table)
+    trends = parameters.mean + parameters.sd * rng.normal(0, 0.7, len(parameters.sd))
+    signs = expressions.terms[expressions.forms[expressions.products[:-1][expressions.kind == SIGN]]]
+    trends[expressions.places[signs]] = -expressions.weights[signs] * abs(trends[expressions.places[signs]])
+    table_choices = np.zeros((n_nodes, 3), np.int64)
+    table_choices[:, SHAPE] = np.where(np.diff(density.scopes.of_trend.start) > 0, TIGHT, TIGHT + 1)
+    kind_shares = rng.dirichlet(shapes.pseudo_counts + 1)
+    values = density.program.constants.copy()
+    values[:n_cells] = table
+    return State(
+        shared=parameters.shared_mean + parameters.shared_sd * rng.normal(0, 0.7, len(parameters.shared_sd)),
+        kind_shares=kind_shares,
+        shares=kind_shares[shapes.kind] * shapes.within_kind,
+        manners=np.tile(MANNERS, (n_experts, 1)),
+        trends=trends,
+        table_choices=table_choices,
+        row_choices=table_choices[tables.node_of_row],
+        values=values,
+        counts=density.rows.counts.copy(),
+        accepted=values.copy(),
+        means=np.zeros(n_cells),
+        readings=np.zeros((len(expressions.kind), 3)),
+        influence_totals=np.zeros(len(density.factors.influence_expert)),
+        weights=weights,
+        step_sizes=np.full((n_nodes, 2), 0.4),
+        freedom=np.full(len(tables.node_of_row), 0.8),
+        widening=np.ones(1),
+    )
+
+
+def work_for(structure: Structure, density: Density, state: State) -> Work:
+    n_shapes, most_rows = len(state.shares), np.diff(density.rows.sampled.start).max(initial=1)
+    most = max(structure.n_nodes, len(state.readings))
+    return Work(
+        trend=Trend.empty(structure),
+        seen=np.zeros(structure.n_cells),
+        is_held=np.zeros(structure.n_rows, bool),
+        informs=np.zeros(structure.n_rows, bool),
+        peak_terms=np.zeros((2, structure.n_cells, n_shapes)),
+        peak_scales=np.full(structure.n_rows, np.nan),
+        likelihoods=np.zeros((most_rows, n_shapes)),
+        new_choices=np.zeros((most_rows + 1, 3), np.int64),
+        by_shape=np.zeros((1 + len(density.shapes.stray_rates), n_shapes)),
+        by_rate=np.zeros(len(density.shapes.stray_rates)),
+        by_state=np.zeros((4, structure.n_states.max())),
+        by_parameter=np.zeros((6, len(state.trends))),
+        by_cell=np.zeros(structure.n_cells),
+        pair=np.zeros(2, np.int64),
+        pair_steps=np.array([1.0, -1.0]),
+        changed=np.zeros(structure.n_cells, np.int64),
+        touched=np.zeros((3, most), np.int64),
+        n_touched=np.zeros(3, np.int64),
+        is_touched=np.zeros((3, most), bool),
+        new_readings=np.zeros_like(state.readings),
+        new_totals=np.zeros_like(state.influence_totals),
+        tallies=np.zeros((5, len(state.shared))),
+        manner_tallies=np.zeros((len(state.manners) + 1, len(MANNERS) + 1)),
+    )

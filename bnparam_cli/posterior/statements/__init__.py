@@ -1,0 +1,1 @@
+"""How likely an expert is to make each statement, given the tables."""

@@ -1,0 +1,187 @@
+"""All statements as the arrays that the chains read."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from bnparam_cli.model.arrays import Ints, offsets
+from bnparam_cli.model.comparisons import Comparison, Form, Guess, Probability, Query
+from bnparam_cli.model.constraints import Influence, Statement
+from bnparam_cli.model.network import Structure
+from bnparam_cli.numerics.expressions import Program
+from bnparam_cli.posterior.statements.conditions import (
+    conditions_of,
+    intersected,
+    is_range,
+    probabilities_in,
+    steps_of,
+)
+from bnparam_cli.posterior.statements.factors import (
+    BINDING,
+    GIVEN,
+    INFLUENCE,
+    NOBODY,
+    OBSERVED,
+    PLAIN,
+    UNCERTAIN,
+    Factors,
+)
+from bnparam_cli.posterior.statements.readings import (
+    COMPARISON,
+    POWER,
+    RANGE,
+    ROUNDING,
+    SIGN,
+    STEP,
+    Expressions,
+)
+
+# Half the width of an equality, in log odds: a binding one on entries, any other on entries, and one on a query.
+_EXACT, _EQUAL, _EQUAL_QUERY = 1e-9, 1e-3, 0.01
+_WIDE = 0.4  # in log odds. The narrower a range is than this, the likelier its expert looked the number up
+_LEAST_JUDGED = 0.01
+
+
+class Term(NamedTuple):
+    condition: Comparison
+    kind: int
+    role: int
+    owner: int = NOBODY
+
+
+class Terms:
+    """Each statement's conditions, with those of one expert on one expression made one.
+
+    A statement that `only_observes` has conditions but no factor. `effects`, (arcs,), has the place of each
+    effect among the trends' parameters, or NOBODY where the table has no trend.
+    """
+
+    def __init__(
+        self, structure: Structure, statements: Sequence[Statement], effects: Ints, only_observes: bool
+    ) -> None:
+        self.structure, self._effects = structure, effects
+        self.terms: list[Term] = []
+        self.experts = list(dict.fromkeys(each.expert for each in statements if each.is_plain))
+        self.uncertain = [at for at, each in enumerate(statements) if only_observes or each.uncertain]
+        self.own: list[list[int]] = [[] for _ in statements]  # each statement's conditions
+        self.influence_of = np.full(len(statements), NOBODY)
+        self._influences: dict[tuple[Influence, int, int], int] = {}  # with the expert and the weight
+
+        weights = {at: weight for weight, at in enumerate(self.uncertain)}
+        said: dict[tuple[int, int], dict[int, list[Comparison]]] = defaultdict(dict)
+        for at, statement in enumerate(statements):
+            if at in weights:
+                role, owner = UNCERTAIN, weights[at]
+            else:
+                role, owner = (
+                    (BINDING, NOBODY) if statement.binds else (PLAIN, self.experts.index(statement.expert))
+                )
+            if statement.influence:
+                self.influence_of[at] = self._add_influence(statement.influence, role, owner)
+            else:
+                said[role, owner][at] = conditions_of(structure, statement)
+            if only_observes:
+                self.own[at] += [self.add_guess(guess) for guess in statement.guesses]
+        for (role, owner), lines in said.items():
+            merged = intersected(each for conditions in lines.values() for each in conditions)
+            places = {each: self.add(each, role, owner) for each in merged}
+            for at, conditions in lines.items():
+                self.own[at] += [
+                    places[each] if each in places else self.add(each, OBSERVED) for each in conditions
+                ]
+
+    def add(self, condition: Comparison, role: int, owner: int = NOBODY, kind: int | None = None) -> int:
+        if kind is None:
+            kind = RANGE if is_range(self.structure, condition) else COMPARISON
+        self.terms.append(Term(condition, kind, role, owner))
+        return len(self.terms) - 1
+
+    def add_power(
+        self, probabilities: Iterable[Probability], exponent: float, of_complement: float = 0
+    ) -> int:
+        total = Form(tuple((1.0, each) for each in probabilities))
+        return self.add(Comparison(((total,),), exponent, of_complement), GIVEN, kind=POWER)
+
+    def add_guess(self, guess: Guess) -> int:
+        return self.add_power([guess.probability], guess.cases * guess.value, guess.cases * (1 - guess.value))
+
+    def _add_influence(self, influence: Influence, role: int, owner: int) -> int:
+        key = influence, owner if role == PLAIN else NOBODY, owner if role == UNCERTAIN else NOBODY
+        if key in self._influences:
+            return self._influences[key]
+        number = NOBODY if role == BINDING else self._influences.setdefault(key, len(self._influences))
+        role, kind = (BINDING, COMPARISON) if role == BINDING else (INFLUENCE, STEP)
+        for step in steps_of(self.structure, influence):
+            self.add(step, role, number, kind)
+        if (effect := int(self._effects[self.structure.arc(influence.node, influence.parent)])) != NOBODY:
+            self.add(Comparison(((Form(((-influence.sign, effect),)),),), -inf, 0), role, number, SIGN)
+        return number
+
+    def arrays(self) -> tuple[Program, Expressions, Factors]:
+        """The program computes the queries, whose values follow the cells."""
+        conditions, kinds, roles, owners = zip(*self.terms, strict=True) if self.terms else ((),) * 4
+        products = [product for each in conditions for product in each.products]
+        forms = [form for product in products for form in product]
+        named = [each for form in forms for _, each in form.terms]
+        queries = list(dict.fromkeys(each for each in named if isinstance(each, Query)))
+        program, places = Program.of(self.structure, queries)
+        place_of = dict(zip(queries, places.tolist(), strict=True))
+        lower, upper, leeway, blunder, judged = np.array([*map(_bounds, self.terms)]).reshape(-1, 5).T.copy()
+        kind = np.array(kinds, np.int64)
+        for ends in lower, upper:
+            ends[kind == RANGE] = logit(ends[kind == RANGE])
+        expressions = Expressions(
+            kind,
+            lower,
+            upper,
+            leeway,
+            offsets([len(each.products) for each in conditions]),
+            offsets([len(product) for product in products]),
+            offsets([len(form.terms) for form in forms]),
+            np.array([form.constant for form in forms], float),
+            np.array([weight for form in forms for weight, _ in form.terms], float),
+            np.array([place_of[each] if isinstance(each, Query) else each for each in named], np.int64),
+        )
+        experts, weights = (np.array([key[at] for key in self._influences], np.int64) for at in (1, 2))
+        roles_and_owners = np.array(roles, np.int64), np.array(owners, np.int64)
+        return program, expressions, Factors(*roles_and_owners, blunder, judged, experts, weights)
+
+
+def _bounds(term: Term) -> tuple[float, float, float, float, float]:
+    """The two ends, their leeway, the chance that a blunder meets them, and that the expert judged them."""
+    (_, lower, upper), kind, role, _ = term
+    if kind not in (RANGE, COMPARISON):
+        return lower, upper, 0, 1, 1
+    least, most = (0.0, 1.0) if kind == RANGE else _reach(term.condition)
+    if kind == RANGE:
+        lower, upper = min(max(lower, 0), 1 - ROUNDING), max(min(upper, 1), ROUNDING)
+        width = float(logit(upper) - logit(lower))
+    else:
+        lower, upper = (-inf if lower < least else lower), (inf if upper > most else upper)
+        width = 4 * (upper - lower)
+    on_query = any(isinstance(each, Query) for each in probabilities_in(term.condition))
+    equal = _EQUAL_QUERY if on_query else _EXACT if role == BINDING else _EQUAL
+    leeway = equal if width == 0 else 0 if role == BINDING else max(equal - width / 2, 0)
+
+    # A blunder is true of a Beta(2, 2) number, placed between the least and the most that the value can be.
+    low, high = (min(max((end - least) / (most - least + ROUNDING**2), 0), 1) for end in (lower, upper))
+    spread = low * (1 - high) + high * (1 - low)
+    density = 3 * spread + (high - low) ** 2 * (1 - 3)  # its mean between the two
+    blunder = (high - low + leeway * spread) * max(density, 0) + ROUNDING**2
+    return lower, upper, leeway, blunder, min(max(width / _WIDE, _LEAST_JUDGED), 1)
+
+
+def _reach(condition: Comparison) -> tuple[float, float]:
+    """Bounds on the expression, by interval arithmetic."""
+    least = most = 0.0
+    for product in condition.products:
+        ends = [1.0]
+        for terms, constant in product:
+            own = [constant + sum(side(weight, 0) for weight, _ in terms) for side in (min, max)]
+            ends = [a * b for a in (min(ends), max(ends)) for b in own]
+        least, most = least + min(ends), most + max(ends)
+    return least, most
