@@ -128,10 +128,6 @@ class Structure:
             raise InputError(unknown("node", name, self.names))
         return self.index[name]
 
-    def arc(self, node: int, parent: int) -> int:
-        """An arc's position."""
-        return int(self.node_arcs[node]) + self.parents[node].index(parent)
-
     def cells(self, node: int) -> slice:
         return slice(self.node_cells[node], self.node_cells[node + 1])
 

@@ -25,6 +25,7 @@ class Shape(NamedTuple):
 
     kind: int  # a network has its own share of each kind
     share: float
+    root_share: float
     precision: float = 0.0  # around the trend, in log odds; or else a Dirichlet of this strength:
     strength: float = 0.0  # for each state
     peak: float = 0.0  # with this mean on one state, which is drawn from the trend
@@ -46,26 +47,29 @@ class Prior(NamedTuple):
     # In units of the unordered scale, for arcs whose nodes have an order and for other arcs.
     unordered: float = 1.0
     nominal: float = 3.0
+    monotone_unordered: float = 0.3
     combination: Normal = Normal(0.0, 1.9, 0.85)
     bell: Normal = Normal(-1.3, 0.8)
     step: Normal = Normal(0.0, 0.7)
 
     # The first shape is the tight one, and the last is the exception.
     shapes: tuple[Shape, ...] = (
-        Shape(0, 0.45, precision=50),
-        Shape(0, 0.20, precision=5),
-        Shape(2, 0.12, strength=10, peak=1),
-        Shape(3, 0.05, strength=25, peak=0.98),
-        Shape(3, 0.05, strength=25, peak=0.9),
-        Shape(3, 0.04, strength=25, peak=0.75),
-        Shape(1, 0.02, strength=30),
-        Shape(1, 0.06, strength=0.6),
+        Shape(0, 0.45, 0.45, precision=60),
+        Shape(0, 0.20, 0.15, precision=6),
+        Shape(1, 0.12, 0.03, strength=10, peak=1),
+        Shape(2, 0.05, 0.1, strength=25, peak=0.99),
+        Shape(2, 0.05, 0.03, strength=25, peak=0.92),
+        Shape(2, 0.04, 0.03, strength=25, peak=0.75),
+        Shape(3, 0.02, 0.15, strength=300),
+        Shape(4, 0.06, 0.06, strength=0.6),
     )
     sharpness: int = 3  # a peak's state is drawn from this power of the trend
     concentration: float = 5.0  # of a network's shares of the shapes
-    stray_rates: tuple[float, ...] = (0.001, 0.1, 0.4, 1.0)  # of rows that do not take their table's shape
-    stray_shares: tuple[float, ...] = (0.35, 0.3, 0.2, 0.15)
-    singled_out: float = 0.4  # the chance of an exception where an expert names one row of many
+    stray_rates: tuple[float, ...] = (0.001, 0.15, 0.6)  # of rows that do not take their table's shape
+    stray_shares: tuple[float, ...] = (0.35, 0.35, 0.3)
+    # The chance that the few rows which lines name in a table are named for being odd, and then that each is.
+    singled_out: float = 0.35
+    oddness: float = 0.8
     # Under an influence, a table's tight shape is tighter by this much for each of its rows.
     monotone_precision: float = 1.0
 
@@ -80,6 +84,6 @@ _NEVER = Normal(-30.0)
 ORDINAL = POOLED._replace(
     combination=Normal(),
     bell=_NEVER,
-    shapes=(Shape(0, 0.85, precision=100), Shape(0, 0.14, precision=15), Shape(1, 0.01, strength=0.6)),
+    shapes=(Shape(0, 0.85, 0.85, precision=100), Shape(0, 0.14, 0.14, precision=15), Shape(1, 0.01, 0.01, strength=0.6)),
 )
 NOISY_MAX = ORDINAL._replace(combination=Normal(0.0, 1.0, 3.0, 4.0))

@@ -33,13 +33,17 @@ class Shapes(NamedTuple):
     borrowed: Floats  # (lenders, cells)
     sharpness: int
     exception: int
-    singled_out: Floats  # (rows,): the chance of an exception, whatever the table's shape
+    is_named: Mask  # (rows,)
     kind: Ints  # (shapes,)
-    within_kind: Floats  # (shapes,): the share of its kind
-    pseudo_counts: Floats  # (kinds,): the prior of the network's shares
-    base_shares: Floats
-    stray_rates: Floats
-    stray_shares: Floats
+    # Tables with parents have one set of shares, and roots another.
+    within_kind: Floats  # (2, shapes): the share of its kind
+    pseudo_counts: Floats  # (2, kinds): the prior of the network's shares
+    base_shares: Floats  # (2, shapes)
+    is_root: Ints  # (nodes,)
+    # A table picks one pair of rates: of strays among all its rows, and of exceptions among the named ones.
+    stray_rates: Floats  # (pairs,)
+    exception_rates: Floats
+    rate_shares: Floats  # (nodes, pairs)
 
 
 def shapes_of(
@@ -51,19 +55,20 @@ def shapes_of(
     """
     lenders = [*loans, sum(loans)] if len(loans) > 1 else list(loans)
     lent = [
-        Shape(kind, share / len(lenders), prior.borrowed_precision)
+        Shape(kind, share / len(lenders), share / len(lenders), prior.borrowed_precision)
         for kind, _ in enumerate(lenders, 1 + max(shape.kind for shape in prior.shapes))
         for share in prior.worth_shares
     ]
-    kinds, share, precision, strength, peak = np.array([*prior.shapes, *lent], float).T
-    kind, share = kinds.astype(np.int64), share / share.sum()
+    kinds, *shares, precision, strength, peak = np.array([*prior.shapes, *lent], float).T
+    kind, share = kinds.astype(np.int64), np.array(shares) / np.sum(shares, axis=1, keepdims=True)
+    kind_share = np.array([np.bincount(kind, each) for each in share])
     states, n_rows, own = structure.n_states[:, None], np.diff(structure.node_rows), len(prior.shapes)
 
     precision = np.tile(precision, (structure.n_nodes, 1))
     precision[:, TIGHT] *= np.where(monotone, np.maximum(prior.monotone_precision * n_rows, 1), 1)
     off_peak = np.where(peak > 0, (1 - peak) * states / (states - 1).clip(1), 1)
     even = (strength * off_peak).clip(LEAST_EXPONENT)
-    unnamed = 1 - np.bincount(structure.node_of_row, named) / n_rows
+    odd = prior.singled_out * (1 - np.bincount(structure.node_of_row, named) / n_rows)
     return Shapes(
         precision.clip(0, MOST_PRECISION),
         even,
@@ -73,13 +78,15 @@ def shapes_of(
         np.array(lenders, float).reshape(len(lenders), structure.n_cells),
         prior.sharpness,
         own - 1,
-        prior.singled_out * named * unnamed[structure.node_of_row],
+        named,
         kind,
-        share / np.bincount(kind, share)[kind],
-        prior.concentration * np.bincount(kind, share),
+        share / kind_share[:, kind],
+        prior.concentration * kind_share,
         share,
-        np.array(prior.stray_rates),
-        np.array(prior.stray_shares) / sum(prior.stray_shares),
+        (np.diff(structure.node_arcs) == 0).astype(np.int64),
+        np.tile(prior.stray_rates, 2),
+        np.repeat([0, prior.oddness], len(prior.stray_rates)),
+        np.kron(np.column_stack([1 - odd, odd]), np.divide(prior.stray_shares, sum(prior.stray_shares))),
     )
 
 
@@ -93,7 +100,7 @@ def shape_exponents(
     for k in range(cell, cell + states):
         spread += means[k] * (1 - means[k])
     # Over the spread, a rare event strays as far in log odds as a common one.
-    strength = shapes.precision[node, shape] * (states - 1) / spread
+    strength = shapes.precision[node, shape] / spread
     for k in range(states):
         out[k] = strength * means[cell + k] + shapes.even[node, shape]
         if shapes.worth[shape] > 0:

@@ -15,7 +15,7 @@ from bnparam_cli.posterior.sampler.density import Density
 from bnparam_cli.posterior.sampler.scopes import Lists
 from bnparam_cli.posterior.sampler.state import State, Work, first_state, work_for
 from bnparam_cli.posterior.sampler.sweep import ROWS_A_VISIT, SAMPLING, SETTLING, WARMING, Record, advance
-from bnparam_cli.posterior.statements.factors import MANNERS
+from bnparam_cli.posterior.statements.factors import N_MANNERS
 
 N_CHAINS = 4
 MOST_NUMBERS = 2**26  # in the draws
@@ -48,7 +48,7 @@ class Sample(NamedTuple):
     def manners(self, n_experts: int) -> Floats:
         """(experts, manners)."""
         return (
-            self.trace[..., -n_experts * len(MANNERS) :].mean(axis=(0, 1), dtype=float).reshape(n_experts, -1)
+            self.trace[..., -n_experts * N_MANNERS :].mean(axis=(0, 1), dtype=float).reshape(n_experts, -1)
         )
 
     def thinned_and_joined(self, later: "Sample") -> "Sample":
@@ -112,7 +112,7 @@ class Chains:
             -(-len(self.chains) * draws * structure.n_cells // MOST_NUMBERS), self._spacing, 1
         )
         networks = np.empty((len(self.chains), -(-draws // spacing), structure.n_cells), np.float32)
-        size = len(self.watched) + len(state.shared) + len(state.kind_shares) + state.manners.size
+        size = len(self.watched) + len(state.shared) + state.kind_shares.size + state.manners.size
         is_watched = np.zeros(structure.n_rows, bool)
         is_watched[structure.row_of_cell[self.watched[self.watched < structure.n_cells]]] = True
         return [
@@ -124,7 +124,7 @@ class Chains:
                 is_watched,
                 trace=np.empty((draws, size), np.float32),
                 means=np.zeros(structure.n_cells),
-                shapes=np.zeros((structure.n_rows * bool(len(density.shapes.borrowed)), len(state.shares))),
+                shapes=np.zeros((structure.n_rows * bool(len(density.shapes.borrowed)), len(density.shapes.kind))),
                 held=np.zeros(len(density.own.start) - 1),
                 true_influences=np.zeros_like(state.influence_totals),
                 readings=np.zeros_like(state.readings),

@@ -99,7 +99,7 @@ def redraw_row(
     if n_chosen < 2:
         return
     choices, ratio = work.new_choices[0], 0.0
-    copy(state.row_choices[row], choices, 0, 3)
+    copy(state.row_choices[row], choices, 0, 2)
     for is_new in range(condition == _NO_AIM, 2):
         if is_new and is_whole and not density.rows.is_stated[row]:
             observe(density, state, work, row, False)
@@ -131,7 +131,7 @@ def redraw_row(
     work.changed[0] = row
     taken = accept(density, state, work, 1, NO_TREND, ratio, rng)
     if taken:
-        copy(choices, state.row_choices[row], 0, 3)
+        copy(choices, state.row_choices[row], 0, 2)
     if adapts and is_whole and condition == _NO_AIM:
         state.freedom[row] += 0.1 * (taken - state.freedom[row])
 

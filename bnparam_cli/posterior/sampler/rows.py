@@ -9,7 +9,7 @@ from bnparam_cli.model.compiled import in_place
 from bnparam_cli.posterior.prior.dirichlet import draw_dirichlet, draw_index
 from bnparam_cli.posterior.prior.shapes import peak_chances, peak_terms, row_term, shape_exponents
 from bnparam_cli.posterior.sampler.density import Density
-from bnparam_cli.posterior.sampler.state import PEAK, SHAPE, STRAYS, State, Work
+from bnparam_cli.posterior.sampler.state import PEAK, RATES, SHAPE, State, Work
 
 
 @in_place
@@ -74,23 +74,19 @@ def draw_choices(
     out: Ints,
     rng: np.random.Generator,
 ) -> None:
-    """The row's shape, its peak and whether it strays, after `shape_likelihoods`."""
+    """The row's shape and its peak, after `shape_likelihoods`."""
     shapes, weights, first = density.shapes, work.by_shape[0], density.tables.row_cells[row]
-    rate, own, singled_out = (
-        shapes.stray_rates[table_choices[STRAYS]],
-        table_choices[SHAPE],
-        shapes.singled_out[row],
-    )
-    strays = 0.0
+    rate, own = shapes.stray_rates[table_choices[RATES]], table_choices[SHAPE]
+    odd = shapes.exception_rates[table_choices[RATES]] * shapes.is_named[row]
+    strays, base_shares = 0.0, shapes.base_shares[shapes.is_root[density.tables.node_of_row[row]]]
     for shape in range(len(weights)):
-        weights[shape] = (1 - singled_out) * rate * shapes.base_shares[shape] * likelihoods[shape]
+        weights[shape] = (1 - odd) * rate * base_shares[shape] * likelihoods[shape]
         strays += weights[shape]
-    follows = (1 - singled_out) * (1 - rate) * likelihoods[own]
-    left = rng.random() * (strays + follows + singled_out * likelihoods[shapes.exception])
-    out[STRAYS], out[PEAK] = left < strays, 0
-    out[SHAPE] = (
-        draw_index(weights, rng) if out[STRAYS] else own if left <= strays + follows else shapes.exception
-    )
+    follows = (1 - odd) * (1 - rate) * likelihoods[own]
+    left = rng.random() * (strays + follows + odd * likelihoods[shapes.exception])
+    out[SHAPE], out[PEAK] = own if left <= strays + follows else shapes.exception, 0
+    if left < strays:
+        out[SHAPE] = draw_index(weights, rng)
     if shapes.peak[density.tables.node_of_row[row], out[SHAPE]] > 0:
         chances = work.by_state[0, : density.tables.row_cells[row + 1] - first]
         peak_chances(shapes, state.means[first : first + len(chances)], chances)

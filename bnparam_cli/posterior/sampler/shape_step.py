@@ -15,7 +15,7 @@ from bnparam_cli.posterior.sampler.rows import (
     shape_likelihoods,
 )
 from bnparam_cli.posterior.sampler.scopes import span
-from bnparam_cli.posterior.sampler.state import SHAPE, STRAYS, State, Work
+from bnparam_cli.posterior.sampler.state import SHAPE, RATES, State, Work
 
 
 @in_place
@@ -25,8 +25,8 @@ def step_shapes(density: Density, state: State, work: Work, node: int, rng: np.r
     sampled = rows.sampled.items[span(rows.sampled, node)]
     caution, chances, n_rates = draw_caution(rng), work.by_shape[1:], len(shapes.stray_rates)
     for rate in range(n_rates):
-        for shape in range(len(state.shares)):
-            chances[rate, shape] = shapes.stray_shares[rate] * state.shares[shape]
+        for shape in range(len(shapes.kind)):
+            chances[rate, shape] = shapes.rate_shares[node, rate] * state.shares[shapes.is_root[node], shape]
     for at, row in enumerate(sampled):
         observe(
             density,
@@ -40,12 +40,12 @@ def step_shapes(density: Density, state: State, work: Work, node: int, rng: np.r
         if not work.informs[row]:
             continue
         for shape in range(len(likelihoods)):
-            stray += shapes.base_shares[shape] * likelihoods[shape]
-        odds = shapes.singled_out[row] / (1 - shapes.singled_out[row])
+            stray += shapes.base_shares[shapes.is_root[node], shape] * likelihoods[shape]
         for rate in range(n_rates):
-            elsewise = shapes.stray_rates[rate] * stray + odds * likelihoods[shapes.exception]
+            odd, strays = shapes.exception_rates[rate] * shapes.is_named[row], shapes.stray_rates[rate]
+            elsewise = (1 - odd) * strays * stray + odd * likelihoods[shapes.exception]
             for shape in range(len(likelihoods)):
-                chances[rate, shape] *= (1 - shapes.stray_rates[rate]) * likelihoods[shape] + elsewise
+                chances[rate, shape] *= (1 - odd) * (1 - strays) * likelihoods[shape] + elsewise
                 total += chances[rate, shape]
         for rate in range(n_rates * (total < 1e-30)):
             for shape in range(len(likelihoods)):
@@ -56,14 +56,14 @@ def step_shapes(density: Density, state: State, work: Work, node: int, rng: np.r
         totals[rate] = 0.0
         for chance in chances[rate]:
             totals[rate] += chance
-    table[STRAYS] = draw_index(totals, rng)
-    table[SHAPE], n_changed = draw_index(chances[table[STRAYS]], rng), 0
+    table[RATES] = draw_index(totals, rng)
+    table[SHAPE], n_changed = draw_index(chances[table[RATES]], rng), 0
     for at, row in enumerate(sampled):
         draw_choices(density, state, work, row, table, work.likelihoods[at], work.new_choices[at], rng)
         if rows.is_tied[row] and not rows.is_stated[row] and not work.is_held[row]:
             draw_row(density, state, work, row, work.new_choices[at], rng)
             work.changed[n_changed], n_changed = row, n_changed + 1
     if n_changed == 0 or accept(density, state, work, n_changed, NO_TREND, 0.0, rng):
-        copy(table, state.table_choices[node], 0, 3)
+        copy(table, state.table_choices[node], 0, 2)
         for at, row in enumerate(sampled):
-            copy(work.new_choices[at], state.row_choices[row], 0, 3)
+            copy(work.new_choices[at], state.row_choices[row], 0, 2)

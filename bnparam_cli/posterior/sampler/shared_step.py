@@ -12,8 +12,8 @@ from bnparam_cli.posterior.sampler.proposals import copy
 from bnparam_cli.posterior.sampler.state import SHAPE, State, Work
 from bnparam_cli.posterior.statements.factors import (
     BLUNDER,
-    MANNER_CONCENTRATION,
-    MANNERS,
+    BLUNDER_PSEUDO_COUNTS,
+    SLACK_PSEUDO_COUNTS,
     NOBODY,
     PLAIN,
     influence_chances,
@@ -33,12 +33,14 @@ def _is_informed(density: Density, node: int) -> bool:
 @in_place
 def draw_shares(density: Density, state: State, work: Work, rng: np.random.Generator) -> None:
     shapes, tallies = density.shapes, work.by_shape[0]
-    copy(shapes.pseudo_counts, tallies, 0, len(shapes.pseudo_counts))
-    for node in range(len(state.table_choices)):
-        tallies[shapes.kind[state.table_choices[node, SHAPE]]] += _is_informed(density, node)
-    draw_dirichlet(tallies, state.kind_shares, rng)
-    for shape, kind in enumerate(shapes.kind):
-        state.shares[shape] = state.kind_shares[kind] * shapes.within_kind[shape]
+    for is_root in range(2):
+        copy(shapes.pseudo_counts[is_root], tallies, 0, state.kind_shares.shape[1])
+        for node in range(len(state.table_choices)):
+            if shapes.is_root[node] == is_root and _is_informed(density, node):
+                tallies[shapes.kind[state.table_choices[node, SHAPE]]] += 1
+        draw_dirichlet(tallies, state.kind_shares[is_root], rng)
+        for shape, kind in enumerate(shapes.kind):
+            state.shares[is_root, shape] = state.kind_shares[is_root, kind] * shapes.within_kind[is_root, shape]
 
 
 @in_place
@@ -119,8 +121,8 @@ def shift_scales(density: Density, state: State, work: Work, rng: np.random.Gene
 def draw_manners(density: Density, state: State, work: Work, rng: np.random.Generator) -> None:
     factors, tallies, chances = density.factors, work.manner_tallies, work.manner_tallies[-1]
     for expert in range(len(state.manners)):
-        for manner in range(len(MANNERS)):
-            tallies[expert, manner] = MANNER_CONCENTRATION * MANNERS[manner]
+        for manner in range(BLUNDER + 1):
+            tallies[expert, manner] = 0.0
     for condition in range(len(factors.role)):
         if factors.role[condition] == PLAIN:
             expert = factors.owner[condition]
@@ -135,5 +137,11 @@ def draw_manners(density: Density, state: State, work: Work, rng: np.random.Gene
             is_blunder = rng.random() * (true + false) < false
             tallies[expert, BLUNDER if is_blunder else draw_index(state.manners[expert, :BLUNDER], rng)] += 1
     for expert in range(len(state.manners)):
-        draw_dirichlet(tallies[expert, : len(MANNERS)], state.manners[expert], rng)
-        state.manners[expert, BLUNDER] = max(state.manners[expert, BLUNDER], 1e-100)
+        own, manners, others = tallies[expert], state.manners[expert], BLUNDER_PSEUDO_COUNTS[1]
+        for manner in range(BLUNDER):
+            others, own[manner] = others + own[manner], own[manner] + SLACK_PSEUDO_COUNTS[manner]
+        blunders = rng.standard_gamma(BLUNDER_PSEUDO_COUNTS[0] + own[BLUNDER]) + 1e-100
+        manners[BLUNDER] = blunders / (blunders + rng.standard_gamma(others))
+        draw_dirichlet(own, manners[:BLUNDER], rng)
+        for manner in range(BLUNDER):
+            manners[manner] *= 1 - manners[BLUNDER]

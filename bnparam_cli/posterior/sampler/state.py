@@ -9,21 +9,22 @@ from bnparam_cli.model.network import Structure
 from bnparam_cli.posterior.prior.shapes import TIGHT
 from bnparam_cli.posterior.prior.trend import Trend
 from bnparam_cli.posterior.sampler.density import Density
-from bnparam_cli.posterior.statements.factors import MANNERS
+from bnparam_cli.posterior.statements.factors import N_MANNERS
 from bnparam_cli.posterior.statements.readings import SIGN
 
-SHAPE, PEAK, STRAYS = range(3)  # a row's choices; a table's are its SHAPE and its rate of STRAYS
+SHAPE, PEAK = range(2)  # a row's choices
+RATES = 1  # a table's are its SHAPE and these
 
 
 class State(NamedTuple):
     # The unknowns.
     shared: Floats
     kind_shares: Floats
-    shares: Floats  # (shapes,)
+    shares: Floats  # (2, shapes): for tables with parents, and for roots
     manners: Floats  # (experts, manners)
     trends: Floats  # (parameters,)
-    table_choices: Ints  # (nodes, 3)
-    row_choices: Ints  # (rows, 3)
+    table_choices: Ints  # (nodes, 2)
+    row_choices: Ints  # (rows, 2)
     values: Floats  # the cells, then the results of the queries' program
     counts: Floats  # (cells,): with the blanks filled in
     # What follows from them.
@@ -48,7 +49,7 @@ class Work(NamedTuple):
     peak_terms: Floats  # (2, cells, shapes): for rows that are summed out, and held
     peak_scales: Floats  # (rows,): of the first kind, which are kept until the counts change; else NaN
     likelihoods: Floats  # (a table's rows, shapes)
-    new_choices: Ints  # (a table's rows, 3)
+    new_choices: Ints  # (a table's rows, 2)
     by_shape: Floats  # (1 + stray rates, shapes)
     by_rate: Floats
     by_state: Floats  # (4, states)
@@ -80,16 +81,16 @@ def first_state(
     trends = parameters.mean + parameters.sd * rng.normal(0, 0.7, len(parameters.sd))
     signs = expressions.terms[expressions.forms[expressions.products[:-1][expressions.kind == SIGN]]]
     trends[expressions.places[signs]] = -expressions.weights[signs] * abs(trends[expressions.places[signs]])
-    table_choices = np.zeros((n_nodes, 3), np.int64)
+    table_choices = np.zeros((n_nodes, 2), np.int64)
     table_choices[:, SHAPE] = np.where(np.diff(density.scopes.of_trend.start) > 0, TIGHT, TIGHT + 1)
-    kind_shares = rng.dirichlet(shapes.pseudo_counts + 1)
+    kind_shares = np.array([rng.dirichlet(each + 1) for each in shapes.pseudo_counts])
     values = density.program.constants.copy()
     values[:n_cells] = table
     return State(
         shared=parameters.shared_mean + parameters.shared_sd * rng.normal(0, 0.7, len(parameters.shared_sd)),
         kind_shares=kind_shares,
-        shares=kind_shares[shapes.kind] * shapes.within_kind,
-        manners=np.tile(MANNERS, (n_experts, 1)),
+        shares=np.ascontiguousarray(kind_shares[:, shapes.kind] * shapes.within_kind),
+        manners=np.tile(np.array([0.78, 0.12, 0.08, 0.02]), (n_experts, 1)),
         trends=trends,
         table_choices=table_choices,
         row_choices=table_choices[tables.node_of_row],
@@ -107,7 +108,7 @@ def first_state(
 
 
 def work_for(structure: Structure, density: Density, state: State) -> Work:
-    n_shapes, most_rows = len(state.shares), np.diff(density.rows.sampled.start).max(initial=1)
+    n_shapes, most_rows = len(density.shapes.kind), np.diff(density.rows.sampled.start).max(initial=1)
     most = max(structure.n_nodes, len(state.readings))
     return Work(
         trend=Trend.empty(structure),
@@ -117,7 +118,7 @@ def work_for(structure: Structure, density: Density, state: State) -> Work:
         peak_terms=np.zeros((2, structure.n_cells, n_shapes)),
         peak_scales=np.full(structure.n_rows, np.nan),
         likelihoods=np.zeros((most_rows, n_shapes)),
-        new_choices=np.zeros((most_rows + 1, 3), np.int64),
+        new_choices=np.zeros((most_rows + 1, 2), np.int64),
         by_shape=np.zeros((1 + len(density.shapes.stray_rates), n_shapes)),
         by_rate=np.zeros(len(density.shapes.stray_rates)),
         by_state=np.zeros((4, structure.n_states.max())),
@@ -132,5 +133,5 @@ def work_for(structure: Structure, density: Density, state: State) -> Work:
         new_readings=np.zeros_like(state.readings),
         new_totals=np.zeros_like(state.influence_totals),
         tallies=np.zeros((5, len(state.shared))),
-        manner_tallies=np.zeros((len(state.manners) + 1, len(MANNERS) + 1)),
+        manner_tallies=np.zeros((len(state.manners) + 1, N_MANNERS + 1)),
     )

@@ -17,7 +17,7 @@ from bnparam_cli.posterior.sampler.rows import draw_choices, draw_row
 from bnparam_cli.posterior.sampler.scopes import span
 from bnparam_cli.posterior.sampler.shape_step import step_shapes
 from bnparam_cli.posterior.sampler.shared_step import draw_manners, draw_shared, draw_shares, shift_scales
-from bnparam_cli.posterior.sampler.state import SHAPE, STRAYS, State, Work
+from bnparam_cli.posterior.sampler.state import SHAPE, RATES, State, Work
 from bnparam_cli.posterior.sampler.trend_step import set_means, step_trend
 from bnparam_cli.posterior.statements.factors import influence_chances
 from bnparam_cli.posterior.statements.readings import HOLDS, NEAR, POWER, power_share
@@ -109,7 +109,7 @@ def _draw_untied(
     choices, even = state.table_choices[node], work.likelihoods[0]
     if rows.has_trend[node] and rows.sampled.start[node] == rows.sampled.start[node + 1]:
         draw_parameters(density.parameters, state.trends, state.shared, node, rng)
-        choices[SHAPE], choices[STRAYS] = draw_index(state.shares, rng), draw_index(shapes.stray_shares, rng)
+        choices[SHAPE], choices[RATES] = draw_index(state.shares[shapes.is_root[node]], rng), draw_index(shapes.rate_shares[node], rng)
     prepare(tables, density.parameters, state.trends, node, work.trend)
     for shape in range(len(even)):
         even[shape] = 1.0
@@ -163,10 +163,8 @@ def _record_draw(
     trace, at = record.trace[draw], 0
     for place in record.watched:
         trace[at], at = state.values[place], at + 1
-    for part in range(2 + len(state.manners)):
-        for value in (
-            state.shared if part == 0 else state.kind_shares if part == 1 else state.manners[part - 2]
-        ):
+    for part in range(3 + len(state.manners)):
+        for value in state.shared if part == 0 else state.kind_shares[part - 1] if part < 3 else state.manners[part - 3]:
             trace[at], at = value, at + 1
     if is_whole:
         for cell in range(len(state.counts)):

@@ -80,7 +80,7 @@ def _set_masses(density: Density, state: State, work: Work, node: int) -> None:
             shares[k] /= cases
             spread += shares[k] * (1 - shares[k])
             centre, square = centre + shares[k] * heights[k], square + shares[k] * heights[k] ** 2
-        strength = (precision * (states - 1) + 0.7) / spread
+        strength = (precision + 0.7) / spread
         worth = strength if work.is_held[row] or precision == 0 else 1 / (1 / cases + 1 / strength)
         on_pull += worth * (square - centre**2) * (states - 1)
         rest = row - tables.node_rows[node]

@@ -7,11 +7,12 @@ from bnparam_cli.model.arrays import Floats, Ints
 from bnparam_cli.model.compiled import in_place
 from bnparam_cli.posterior.statements.readings import FAR, HOLDS, NEAR
 
-# An expert's plain lines are exact, have either slack, or are blunders. Her shares of these are Dirichlet.
+# An expert's plain lines are exact, have either slack, or are blunders: her manners, and their priors.
 EXACT, BLUNDER = 0, 3
-MANNERS = 0.78, 0.12, 0.08, 0.02
-MANNER_CONCENTRATION = 4.0
-BLUNDER_IS_MONOTONE = 0.1
+SLACK_PSEUDO_COUNTS = 3.2, 0.48, 0.32
+BLUNDER_PSEUDO_COUNTS = 0.5, 24.5
+N_MANNERS = 4
+BLUNDER_IS_MONOTONE = 0.25
 
 # The role of a condition. A GIVEN one's factor is in its reading, and an INFLUENCE's are summed first.
 PLAIN, UNCERTAIN, BINDING, GIVEN, INFLUENCE, OBSERVED = range(6)

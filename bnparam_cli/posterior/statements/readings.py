@@ -13,7 +13,6 @@ from bnparam_cli.model.compiled import in_place
 from bnparam_cli.posterior.prior.dirichlet import SMALLEST
 
 SLACKS = 0.5, 1.0
-MONOTONE_SLACK = 0.03  # by how much a step of an influence may go the wrong way, as a probability
 ROUNDING = 1e-12
 
 # What a condition bounds: one probability; any expression; one step of an influence; the sign of an effect
@@ -28,7 +27,7 @@ class Expressions(NamedTuple):
     kind: Ints  # (conditions,)
     lower: Floats  # in log odds for a RANGE
     upper: Floats
-    leeway: Floats  # of both bounds, in units of the noise; it gives an equality its width
+    leeway: Floats  # of both bounds, in units of the noise; it gives an equality its width; a STEP's slack
     products: Ints  # (conditions + 1,): where each one's start
     forms: Ints  # (products + 1,)
     terms: Ints  # (forms + 1,)
@@ -85,7 +84,7 @@ def read(
     elif kind == SIGN:
         out[HOLDS], out[NEAR] = value <= 0, -1000.0 * (value > 0)
     elif kind == STEP:
-        out[HOLDS], out[NEAR] = value <= 0, -((max(value, 0.0) / MONOTONE_SLACK) ** 2) / 2
+        out[HOLDS], out[NEAR] = value <= 0, -((max(value, 0.0) / expressions.leeway[condition]) ** 2) / 2
     else:
         value, noise = (log_odds(value), 1.0) if kind == RANGE else (value, sqrt(variance) + SMALLEST)
         # Near 1, rounding ties probabilities. So ties meet an order at both ends, and an equality at neither.

@@ -44,6 +44,7 @@ from bnparam_cli.posterior.statements.readings import (
 _EXACT, _EQUAL, _EQUAL_QUERY = 1e-9, 1e-3, 0.01
 _WIDE = 0.4  # in log odds. The narrower a range is than this, the likelier its expert looked the number up
 _LEAST_JUDGED = 0.01
+STEP_SLACK = 0.06  # by about how much a step of a true influence may go the wrong way
 
 
 class Term(NamedTuple):
@@ -155,7 +156,7 @@ def _bounds(term: Term) -> tuple[float, float, float, float, float]:
     """The two ends, their leeway, the chance that a blunder meets them, and that the expert judged them."""
     (_, lower, upper), kind, role, _ = term
     if kind not in (RANGE, COMPARISON):
-        return lower, upper, 0, 1, 1
+        return lower, upper, STEP_SLACK, 1, 1
     least, most = (0.0, 1.0) if kind == RANGE else _reach(term.condition)
     if kind == RANGE:
         lower, upper = min(max(lower, 0), 1 - ROUNDING), max(min(upper, 1), ROUNDING)
