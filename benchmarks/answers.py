@@ -1,9 +1,10 @@
 """How good a fit's answers are: `python -m benchmarks.answers PART [CORPUS]`.
 
-The truths are the published networks that were left out of the prior's fitting, or without CORPUS some of
-the bundled ones, which had no part in it either.
+The truths are the left-out studies, or without CORPUS some of the bundled networks. Neither had a part in
+choosing the prior's constants.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import corpus
-from benchmarks.refit.studies import left_out_studies
+from benchmarks.harness import tally
+from benchmarks.studies import left_out_studies
 from bnparam_cli import fit, read_network
 from bnparam_cli.experiment.expert import Expert, simulate_statements
 from bnparam_cli.experiment.trial import blanked
@@ -51,9 +53,18 @@ def divergence(truth: Network, result: Result) -> float:
     return corpus.scorer(truth)(result.network.probabilities)["kl_joint"]
 
 
+def _flags(*results: Result) -> list[int]:
+    return [each.estimate.diagnostics["converged"] for each in results]
+
+
+def _with_tallies(table: pd.DataFrame, converged: dict[str, list[int]]) -> pd.DataFrame:
+    """`converged` has the diagnostic of every fit behind each row."""
+    return table.assign(Converged=[tally(converged[label]) for label in table.index])
+
+
 def coverage(trials: Trials) -> pd.DataFrame:
     """A query has up to two conditions, and a prediction 80% of a case. Truths of 0 or 1 are left out."""
-    records, pooled = [], corpus.registered("pooled")["pooled"]
+    records, converged, pooled = [], defaultdict(list), corpus.registered("pooled")["pooled"]
     settings = {"30 cases": (30, 0, 0), "300 cases": (300, 0, 0)}
     settings |= {"100 cases, 20% blank": (100, 0.2, 0), "100 cases, 3 statements a node": (100, 0, 3)}
     for _, truth, rng in trials:
@@ -61,6 +72,7 @@ def coverage(trials: Trials) -> pd.DataFrame:
         for label, (size, blank, statements) in settings.items():
             said = simulate_statements(truth, statements, Expert(off_centre=True), rng)
             estimate = pooled(pose(structure, blanked(sample(truth, size, rng), blank, rng), said), 1)
+            converged[label].append(estimate.diagnostics["converged"])
             for target in rng.permutation(structure.n_nodes)[:8]:
                 few = sample(truth, 12, rng).states
                 few[rng.random(few.shape).argsort(axis=0) >= np.arange(12) % 3] = MISSING
@@ -76,29 +88,29 @@ def coverage(trials: Trials) -> pd.DataFrame:
                     if (inside := (true > 1e-9) & (true < 1 - 1e-9)).any():
                         records.append((label, kind, ((lower <= true) & (true <= upper))[inside].mean()))
     table = pd.DataFrame(records, columns=["Fit", "kind", "covered"])
-    return table.pivot_table("covered", "Fit", "kind", sort=False)
+    return _with_tallies(table.pivot_table("covered", "Fit", "kind", sort=False), converged)
 
 
 def batches(trials: Trials) -> pd.DataFrame:
     """Two batches of 50 through a saved fit, over one fit on both."""
-    records = []
+    records, converged = [], defaultdict(list)
     for _, truth, rng in trials:
         for blank in 0, 0.1, 0.3:
             both = [frame(truth, 50, rng, blank) for _ in range(2)]
-            whole, batched = learned(truth, both), fit(learned(truth, both[0]), both[1])
+            whole, again = learned(truth, both), learned(truth, both, seed=2)
+            batched = fit(first := learned(truth, both[0]), both[1])
+            converged[f"{blank:.0%}"] += _flags(whole, again, first, batched)
             one, two = whole.estimate, batched.estimate
             records.append(
                 {
                     "Blank": f"{blank:.0%}",
                     "Mean difference": abs(two.probabilities - one.probabilities).mean(),
-                    "Same, between seeds": abs(
-                        learned(truth, both, seed=2).network.probabilities - one.probabilities
-                    ).mean(),
+                    "Same, between seeds": abs(again.network.probabilities - one.probabilities).mean(),
                     "Ratio of joint KL": divergence(truth, batched) / divergence(truth, whole),
                     "Ratio of widths": (two.upper - two.lower).mean() / (one.upper - one.lower).mean(),
                 }
             )
-    return pd.DataFrame(records).groupby("Blank").mean()
+    return _with_tallies(pd.DataFrame(records).groupby("Blank").mean(), converged)
 
 
 def _random_query(truth: Network, rng: np.random.Generator) -> str:
@@ -124,7 +136,7 @@ def _answers(truth: Network, rows: np.ndarray) -> list[str]:
 
 def advice(trials: Trials) -> pd.DataFrame:
     """The share of random queries' squared error that five answers remove, after a fit on 50 cases."""
-    records = []
+    records, converged = [], []
     for name, truth, rng in trials:
         structure = truth.structure
         if structure.n_rows < _FEWEST_ROWS:
@@ -138,9 +150,11 @@ def advice(trials: Trials) -> pd.DataFrame:
         fits = {"before": first} | {
             kind: learned(truth, cases, _answers(truth, rows)) for kind, rows in chosen.items()
         }
+        converged += _flags(*fits.values())
         for text in (_random_query(truth, rng) for _ in range(3)):
             best = pd.MultiIndex.from_frame(first.advise(text)[["node", "given"]][:_ASKED])
             fits["`advise`"] = learned(truth, cases, _answers(truth, labels.get_indexer(best)))
+            converged += _flags(fits["`advise`"])
             true = query(truth, text).probability
             records.append(
                 {"network": name}
@@ -149,7 +163,9 @@ def advice(trials: Trials) -> pd.DataFrame:
     errors = pd.DataFrame(records).groupby("network").sum()
     removed = 1 - errors.drop(columns="before").div(errors["before"], axis=0)
     rows = {"All errors summed": 1 - errors.sum().drop("before") / errors["before"].sum()}
-    return pd.DataFrame(rows | {f"Mean of {len(errors)} networks": removed.mean()}).T
+    return pd.DataFrame(rows | {f"Mean of {len(errors)} networks": removed.mean()}).T.assign(
+        Converged=tally(converged)
+    )
 
 
 def _changed(truth: Network, share: float, rng: np.random.Generator) -> Network:
@@ -163,9 +179,10 @@ def _changed(truth: Network, share: float, rng: np.random.Generator) -> Network:
 
 def borrowing(trials: Trials) -> pd.DataFrame:
     """Joint KL with 50 cases of our own and 1,000 from elsewhere, over that with our own alone."""
-    records = []
+    records, converged = [], defaultdict(list)
     for _, truth, rng in trials:
-        alone = divergence(truth, learned(truth, own := frame(truth, 50, rng)))
+        first = learned(truth, own := frame(truth, 50, rng))
+        alone = divergence(truth, first)
         for label, share in {
             "The same network": 0,
             "Half the tables changed": 0.5,
@@ -173,10 +190,11 @@ def borrowing(trials: Trials) -> pd.DataFrame:
         }.items():
             other = frame(_changed(truth, share, rng), 1000, rng)
             fits = {"Added": learned(truth, [own, other]), "Borrowed": learned(truth, own, borrow=other)}
+            converged[label] += _flags(first, *fits.values())
             records.append(
                 {"Source": label} | {kind: divergence(truth, each) / alone for kind, each in fits.items()}
             )
-    return pd.DataFrame(records).groupby("Source", sort=False).mean()
+    return _with_tallies(pd.DataFrame(records).groupby("Source", sort=False).mean(), converged)
 
 
 PARTS = {part.__name__: part for part in (coverage, batches, advice, borrowing)}

@@ -2,7 +2,7 @@
 
 The interval score (Gneiting and Raftery 2007) is the width plus 20 times any miss, so lower is better and
 width cannot buy it. Each stratum gives it as a share of that of Jeffreys' intervals. The truths here are
-made apart from the generator that the prior was fitted on.
+not drawn from the prior.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,7 +16,8 @@ import pandas as pd
 from scipy.special import betaincinv, expit, logit
 
 from benchmarks import corpus
-from benchmarks.refit.studies import left_out_studies
+from benchmarks.harness import tally
+from benchmarks.studies import left_out_studies
 from bnparam_cli.experiment.expert import Expert, simulate_statements
 from bnparam_cli.experiment.trial import blanked
 from bnparam_cli.fitting.learn import pose
@@ -125,13 +126,14 @@ def strata(networks: list[Network]) -> Iterator[tuple[str, Callable[[np.random.G
 
 
 def measure(name: str, draw: Callable[[np.random.Generator], Trial], repetitions: int) -> dict[str, object]:
-    fit, records = corpus.registered("pooled")["pooled"], []
+    fit, records, converged = corpus.registered("pooled")["pooled"], [], []
     for repetition in range(repetitions):
         truth, problem, scored = draw(named_rng(1, "coverage", name, repetition))
         true = truth.probabilities[scored]
         inner = (true > 0) & (true < 1)  # no density has mass at 0 or 1
         if inner.any():
             estimate = fit(problem, repetition)
+            converged.append(estimate.diagnostics["converged"])
             alpha = problem.counts + 0.5
             jeffreys = [
                 betaincinv(alpha, truth.structure.row_totals(alpha) - alpha, level) for level in (0.05, 0.95)
@@ -149,6 +151,7 @@ def measure(name: str, draw: Callable[[np.random.Generator], Trial], repetitions
         "Jeffreys'": f"{theirs[0]:.0%}",
         "Interval score over Jeffreys'": ours[1] / theirs[1],
         "Without true values of 0 and 1": ours[2] / theirs[2],
+        "Converged": tally(converged),
     }
 
 

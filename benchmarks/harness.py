@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -24,6 +24,12 @@ class Row:
     theirs: float
     goal: float | None = None  # the least acceptable `theirs / ours`
     unit: str = "s"
+
+
+def tally(converged: Iterable[int]) -> str:
+    """How many fits converged, from each one's diagnostic."""
+    flags = list(converged)
+    return f"{sum(flags)} of {len(flags)}"
 
 
 def seconds(job: Callable[[], object], budget: float = 0.5) -> float:

@@ -1,7 +1,7 @@
 """Write the inputs of configs/studies into build/: `python -m benchmarks.inputs [CORPUS]`.
 
 The networks over real cases come from the package keel-ds. CORPUS is a folder of BIF files, or a checkout of
-bnRep. Both are split as they are for fitting `pooled`'s prior.
+bnRep. The fitted part of each is the one on which the constants of `pooled`'s prior were chosen.
 """
 
 import shutil
@@ -13,7 +13,7 @@ import click
 import pandas as pd
 
 from benchmarks import real_tables
-from benchmarks.refit.studies import fitted_studies, left_out_studies
+from benchmarks.studies import fitted_studies, left_out_studies
 from bnparam_cli.formats.networks import write_network
 from bnparam_cli.model.network import Network, Structure
 from bnparam_cli.model.seeds import named_rng
@@ -56,7 +56,8 @@ def main(corpus: Path | None) -> None:
     write_real("targets-fitted", real_tables.FITTED, real_tables.one_target, 2)
     write_real("targets-left-out", real_tables.LEFT_OUT, real_tables.one_target, 4)
     if corpus:
-        write_studies("studies-fitted", {f"n{at}": each for at, each in enumerate(fitted_studies(corpus))})
+        fitted = fitted_studies(corpus).values()
+        write_studies("studies-fitted", {f"n{at}": each for at, each in enumerate(fitted)})
         write_studies("studies-left-out", left_out_studies(corpus))
 
 

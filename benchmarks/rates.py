@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
-from time import process_time
+from time import perf_counter
 from typing import Any
 
 import click
@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from benchmarks.harness import tally
 from bnparam_cli import Estimate, fit, read_network
 from bnparam_cli.estimators.registry import find
 from bnparam_cli.experiment.expert import Expert, simulate_statements
@@ -26,8 +27,8 @@ from bnparam_cli.model.network import Network, Node, Structure
 from bnparam_cli.model.seeds import named_rng
 from bnparam_cli.numerics.inference import parent_probabilities
 from bnparam_cli.numerics.queries import query_values
+from bnparam_cli.posterior.prior.constants import LEAK_OFF, LEAK_ON
 from bnparam_cli.posterior.prior.gates import gate_parameters
-from bnparam_cli.posterior.links import LEAK_OFF, LEAK_ON
 from bnparam_cli.posterior.summaries import interval
 
 CONFIG = yaml.safe_load((Path(__file__).parents[1] / "configs/leaderboard-rates.yaml").read_text("utf-8"))
@@ -52,7 +53,7 @@ def stated_values(structure: Structure, stated: Constraints, table: Floats) -> F
 def leaderboard(names: list[str], repetitions: int) -> Table:
     """The condition of configs/leaderboard-rates.yaml, with the error on the stated probabilities."""
     for name in names:
-        truth, records = read_network(name), []
+        truth, records, converged = read_network(name), [], {"without": [], "with": []}
         structure, true = truth.structure, truth.probabilities
         score = Scorer(truth, parent_probabilities(truth, named_rng(1, name))[0])
         for repetition in range(repetitions):
@@ -61,8 +62,9 @@ def leaderboard(names: list[str], repetitions: int) -> Table:
             said = simulate_statements(truth, CONFIG["constraint_counts"][0], EXPERT, rng)
             record = {}
             for label, stated in ("without", Constraints.none(structure.n_cells)), ("with", said):
-                start, found = process_time(), pooled(structure, cases, stated, repetition)
-                record[f"Seconds, {label}"] = process_time() - start
+                start, found = perf_counter(), pooled(structure, cases, stated, repetition)
+                record[f"Seconds, {label}"] = perf_counter() - start
+                converged[label].append(found.diagnostics["converged"])
                 errors = np.subtract(
                     *(stated_values(structure, said, t) for t in (found.probabilities, true))
                 )
@@ -70,7 +72,8 @@ def leaderboard(names: list[str], repetitions: int) -> Table:
                 record[f"kl_joint, {label}"] = score(found.probabilities)["kl_joint"]
                 record[f"Coverage, {label}"] = score.intervals(found.lower, found.upper)["coverage"]
             records.append(record)
-        yield {"Network": name, **pd.DataFrame(records).mean().sort_index()}
+        tallies = {f"Converged, {label}": tally(flags) for label, flags in converged.items()}
+        yield {"Network": name, **pd.DataFrame(records).mean().sort_index(), **tallies}
 
 
 def noisy_or(parameters: Floats, present: Floats) -> Floats:
@@ -85,6 +88,7 @@ def gates(repetitions: int) -> Table:
     parents = [Node(f"X{cause}", states, (), states) for cause in range(CAUSES)]
     structure = Structure([*parents, Node("Y", states, tuple(each.name for each in parents), states)])
     rows, records = np.array(list(product((0.0, 1.0), repeat=CAUSES))), []
+    converged = {"Declared": [], "Not declared": []}
     for repetition in range(repetitions):
         rng = named_rng(1, "gates", repetition)
         risks = noisy_or(np.append(rng.uniform(0.01, 0.1), rng.uniform(0.2, 0.9, CAUSES)), rows)
@@ -94,13 +98,15 @@ def gates(repetitions: int) -> Table:
         for label, said in ("Declared", [Statement(gate=CAUSES)]), ("Not declared", []):
             found = pooled(structure, cases, Constraints.of(said, structure.n_cells), repetition)
             fits[label] = structure.table(found.probabilities, CAUSES)[:, 1]
+            converged[label].append(found.diagnostics["converged"])
         for label, leak in ("Direct, same prior", (LEAK_ON, LEAK_OFF)), ("Direct, flat prior", (1, 1)):
             drawn = np.column_stack([rng.beta(*leak, PRIOR_DRAWS), rng.random((PRIOR_DRAWS, CAUSES))])
             chances = noisy_or(drawn, cases.states[:-1].T)
             weights = np.where(cases.states[-1], chances, 1 - chances).prod(axis=1)
             fits[label] = np.average(noisy_or(drawn, rows), axis=0, weights=weights)
         records.append({label: np.mean(abs(found - risks)) for label, found in fits.items()})
-    yield dict(pd.DataFrame(records).mean())
+    tallies = {f"Converged, {label.lower()}": tally(flags) for label, flags in converged.items()}
+    yield {**pd.DataFrame(records).mean(), **tallies}
 
 
 def recovery(path: Path, size: int) -> Table:
@@ -109,7 +115,7 @@ def recovery(path: Path, size: int) -> Table:
     states = sample(truth, size, named_rng(1, "recovery")).states
     columns = zip(truth.structure.nodes, states, strict=True)
     result = fit(path, pd.DataFrame({node.name: np.array(node.states)[shown] for node, shown in columns}))
-    structure = result.network.structure
+    structure, converged = result.network.structure, tally([result.estimate.diagnostics["converged"]])
     for node in (each.gate for each in result.constraints.statements if each.gate is not None):
 
         def parameters(tables: Any, node: int = node) -> Floats:
@@ -121,7 +127,9 @@ def recovery(path: Path, size: int) -> Table:
         figures = parameters(truth.probabilities), parameters(result.network.probabilities)
         causes = (*structure.nodes[node].parents, "leak")
         for row in zip(causes, *figures, *interval(parameters(result.draws)), strict=True):
-            yield dict(zip(("Cause", "True", "Fitted", "Lower", "Upper"), row, strict=True))
+            yield dict(
+                zip(("Cause", "True", "Fitted", "Lower", "Upper"), row, strict=True), Converged=converged
+            )
 
 
 def cost(repetitions: int) -> Table:
@@ -137,10 +145,10 @@ def cost(repetitions: int) -> Table:
             wanted = [
                 at for at, each in enumerate(said.statements) if each.on_entries == (expert is on_entries)
             ]
-            stated, start = said.select(rng.choice(wanted, 10, replace=False)), process_time()
+            stated, start = said.select(rng.choice(wanted, 10, replace=False)), perf_counter()
             check_statements(structure, stated, None, weighed=True)
             pooled(structure, cases, stated, repetition)
-            record[label] = process_time() - start
+            record[label] = perf_counter() - start
         records.append(record)
     seconds = pd.DataFrame(records[1:]).mean()  # the first loads the compiled code
     yield {**seconds, "Ratio": seconds["Rates and diagnoses"] / seconds["On entries"]}

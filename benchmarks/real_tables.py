@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchmarks.table_styles import log_uniform
+from benchmarks.synthetic import log_uniform
 from bnparam_cli.model.arrays import Floats, Ints
-from bnparam_cli.model.cases import Cases, count
+from bnparam_cli.model.cases import Cases
 from bnparam_cli.model.network import Node, Structure
 
 # One file for each source. Synthetic sets are absent, as are the sources of the tasks that score `pooled`.
@@ -31,11 +31,6 @@ _CLEAR = 2.0  # standard errors
 class RealTable(NamedTuple):
     structure: Structure
     cases: Cases
-
-    def split(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """The counts of `size` cases at random, but of half at most, and the counts of all the others."""
-        few, rest = np.split(rng.permutation(len(self.cases)), [min(size, len(self.cases) // 2)])
-        return count(self.structure, self.cases[few]), count(self.structure, self.cases[rest])
 
 
 @cache

@@ -1,7 +1,7 @@
 """Log loss on real cases, with and without an expert's signs: `python -m benchmarks.tasks [FOLDER]`.
 
 FOLDER holds one folder a task, with network.yaml, cases.csv and expert.txt, and the last node is the target.
-Without it, tasks are drawn from the KEEL data sets that were left out of the fitting.
+Without it, tasks are drawn from the KEEL data sets that had no part in choosing the prior's constants.
 """
 
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks import real_tables
 from benchmarks.corpus import registered
+from benchmarks.harness import tally
 from bnparam_cli.fitting.learn import pose
 from bnparam_cli.formats.cases import read_cases
 from bnparam_cli.formats.networks import read_network
@@ -72,7 +73,7 @@ def logistic_regression(structure: Structure, cases: Cases) -> np.ndarray:
     return (len(target) * table + 1 / n_states) / (len(target) + 1)
 
 
-def losses(task: Task, size: int, repetition: int) -> dict[str, float]:
+def losses(task: Task, size: int, repetition: int) -> Iterator[dict]:
     structure, target = task.structure.with_orders(task.knowledge.orders), task.structure.n_nodes - 1
     order = named_rng(1, task.name, size, repetition).permutation(len(task.cases))
     cases = task.cases[order[:size]]
@@ -85,10 +86,15 @@ def losses(task: Task, size: int, repetition: int) -> dict[str, float]:
         "Add-one": structure.table(structure.normalise(plain.counts + 1), target),
         "Logistic regression": logistic_regression(structure, cases),
     }
+    converged = {}
     for name, fit in registered("ordinal", "pooled").items():
         for label, problem in {name: plain, f"{name}, signs": signed}.items():
-            tables[label] = structure.table(fit(problem, repetition).probabilities, target)
-    return {label: -np.sum(held_out * np.log(table)) / held_out.sum() for label, table in tables.items()}
+            estimate = fit(problem, repetition)
+            tables[label] = structure.table(estimate.probabilities, target)
+            converged[label] = estimate.diagnostics["converged"]
+    for label, table in tables.items():
+        loss = -np.sum(held_out * np.log(table)) / held_out.sum()
+        yield {"method": label, "loss": loss, "converged": converged.get(label)}
 
 
 @click.command(help=__doc__)
@@ -96,16 +102,21 @@ def losses(task: Task, size: int, repetition: int) -> dict[str, float]:
 @click.option("--repetitions", default=10, type=click.IntRange(1), show_default=True)
 def main(folder: Path | None, repetitions: int) -> None:
     records = [
-        {"Cases": size, "task": task.name, **losses(task, size, repetition)}
+        {"Cases": size, "task": task.name, **record}
         for task in (read_tasks(folder) if folder else drawn_tasks())
         for size in SIZES
         for repetition in range(repetitions * (len(task.cases) >= size + _LEAST_HELD_OUT))
+        for record in losses(task, size, repetition)
     ]
-    each = pd.DataFrame(records).groupby(["Cases", "task"]).mean()
+    frame = pd.DataFrame(records)
+    each = frame.pivot_table("loss", ["Cases", "task"], "method", sort=False)
     helped = (each["pooled, signs"] < each["pooled"]).groupby("Cases")
     table = each.groupby("Cases").mean()
     table["Signs help"] = helped.sum().astype(str) + " of " + helped.size().astype(str)
     click.echo(table.to_markdown(floatfmt=".3f"))
+    flags = frame.dropna(subset="converged").astype({"converged": int})
+    tallies = flags.groupby(["Cases", "method"])["converged"].agg(tally).unstack()
+    click.echo(f"\nFits that converged:\n\n{tallies.to_markdown()}")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Choose the rivals' settings: `python -m benchmarks.tune [NAME ...]`, after `benchmarks.inputs`.
 
-It runs the sweeps of configs/studies/tune-NAME.yaml, on the part of the data that `pooled`'s prior is fitted
-to, and writes each method's best setting to configs/rivals/NAME.yaml.
+It runs the sweeps of configs/studies/tune-NAME.yaml, on the part of the data on which the constants of
+`pooled`'s prior were chosen, and writes each method's best setting to configs/rivals/NAME.yaml.
 """
 
 import click

@@ -36,6 +36,7 @@ def add_opening(page: Page, results: Results) -> None:
     page.text(f"{results.progress}.", bold=not results.finished or bool(results.failed.any()), summary=True)
     if not results.finished:
         page.text("Every figure below is provisional. The same bnparam run command resumes the run.")
+    _add_convergence(page, results)
     facts = [
         f"Networks: {', '.join(_network(results, name) for name in results.networks)}",
         f"{results.axis_name('sample_size')} (N): {_plain(results.sizes)}",
@@ -59,6 +60,19 @@ def add_opening(page: Page, results: Results) -> None:
         "Data": {key: value for key, value in data.items() if value and key != unused},
     }
     page.bullets(facts + [f"{name}: {_plain(value)}" for name, value in optional.items() if value])
+
+
+def _add_convergence(page: Page, results: Results) -> None:
+    """Of the fits that say whether they converged. Some from older versions do not."""
+    diagnostics, tallies, all_passed = results.objects("diagnostics"), [], True
+    for at, label in enumerate(results.labels):
+        fits = diagnostics[:, :, at][results.ok[:, :, at]]
+        if flags := [bool(each["converged"]) for each in fits if "converged" in each]:
+            silent = f" ({len(fits) - len(flags):,} more do not say)" if len(flags) < len(fits) else ""
+            tallies.append(f"{label}, {sum(flags):,} of {len(flags):,}{silent}")
+            all_passed &= all(flags)
+    if tallies:
+        page.text(f"Fits that converged: {'; '.join(tallies)}.", bold=not all_passed, summary=True)
 
 
 def add_checks(page: Page, results: Results) -> None:

@@ -1,6 +1,6 @@
 title: Leaderboard on real cases
 description: >-
-  Two networks over each of the seven KEEL data sets that are left out of fitting pooled's prior and of tuning
+  Two networks over each of the seven KEEL data sets that are left out of tuning pooled's prior and
   the rivals, scored by the likelihood of held-out cases. Cuts and arcs come from the whole data set, and are
   the same for every method. There are no statements.
 networks: [../../build/real-left-out/*.bif]

@@ -1,6 +1,6 @@
 title: Leaderboard on the left-out studies
 description: >-
-  Published networks from the studies that are left out of fitting pooled's prior and of tuning the rivals.
+  Published networks from the studies that are left out of tuning pooled's prior and the rivals.
   These studies did guide choices in pooled's design.
 networks: [../../build/studies-left-out/*.bif]
 numbered_studies: true

@@ -1,7 +1,7 @@
 title: Leaderboard on real targets
 description: >-
-  Four targets, each with one to five parents, in each of the seven KEEL data sets that are left out of fitting
-  pooled's prior and of tuning the rivals. Cuts and parents come from the whole data set, and are the same for
+  Four targets, each with one to five parents, in each of the seven KEEL data sets that are left out of tuning
+  pooled's prior and the rivals. Cuts and parents come from the whole data set, and are the same for
   every method. There are no statements.
 networks: [../../build/targets-left-out/*.bif]
 numbered_studies: true

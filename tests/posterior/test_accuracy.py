@@ -1,6 +1,7 @@
-"""`pooled` against its rivals, on bundled networks that had no part in its fitting or its leaderboard."""
+"""`pooled` against its rivals, on bundled networks that had no part in its constants or its leaderboard."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks.corpus import (
@@ -24,11 +25,12 @@ def test_it_beats_the_best_published_methods_and_its_intervals_hold():
     scores = score(NETWORKS, Condition(), registered(*rivals) | summaries(), 3)
     assert all(geometric_mean(ratios(scores, rivals)) > [1.8, 1.25, 1.1])
     assert 0.85 < scores.loc["pooled", "coverage"].mean() < 0.95
+    assert scores.loc["pooled", "converged"].sum() >= 8  # of 9
 
 
 def test_an_expert_who_is_wrong_a_tenth_of_the_time_still_helps():
-    fits = summaries() | summaries(label="none", change=without_statements)
-    scores = score(NETWORKS, Condition(expert=Expert(false_share=0.1)), fits, 3)
+    scores = score(NETWORKS, Condition(expert=Expert(false_share=0.1)), summaries(), 3)
+    scores = pd.concat([scores, without_statements(NETWORKS, Condition().cases, 3)])
     assert geometric_mean(ratios(scores, ["none"]))["kl_joint"] > 1
 
 

@@ -161,3 +161,13 @@ def test_latex_cuts_a_large_table_and_loses_no_cell():
     assert latex.count(r"\begin{table*}") == 9 and latex.count("Large. Continued.") == 8
     assert latex.count(r"\label{tab:large}") == 1
     assert all(latex.count(cell) == 1 for row in cells for cell in row[1:])
+
+
+def test_the_opening_says_how_many_fits_converged(tmp_path):
+    def rule(network, size, count, repetition, label):
+        flag = {"pooled": repetition < 6, "ordinal": False, "noisy-max": repetition < 3 or None}.get(label)
+        return {} if flag is None else {"diagnostics": f'{{"converged": {int(flag)}}}'}
+
+    text = reported(tmp_path / "some", ["mle", "pooled", "ordinal", "noisy-max"], rule)
+    assert "converged: pooled, 6 of 8; ordinal, 0 of 8; noisy-max, 3 of 3 (5 more do not say)." in text
+    assert "converged" not in reported(tmp_path / "none", ["mle"], rule)

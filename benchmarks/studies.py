@@ -1,4 +1,7 @@
-"""The published networks to fit on, from a folder of BIF files or a checkout of bnRep."""
+"""Published networks, from a folder of BIF files or a checkout of bnRep.
+
+The prior's constants and the rivals' settings were chosen on the fitted studies. The others are left out.
+"""
 
 import re
 import warnings
@@ -14,8 +17,8 @@ from bnparam_cli.model.network import Network, Node, Structure
 _MOST_CELLS = 20_000
 
 
-def fitted_studies(folder: Path) -> list[Network]:
-    return list(_studies(folder, left_out=False).values())
+def fitted_studies(folder: Path) -> dict[str, Network]:
+    return _studies(folder, left_out=False)
 
 
 def left_out_studies(folder: Path) -> dict[str, Network]:
