@@ -32,46 +32,45 @@ class Shape(NamedTuple):
 
 
 class Prior(NamedTuple):
-    # The logarithms of a table's three scales.
-    base_scale: Normal = Normal(0.0, 0.6, 1.3)
-    root_scale: Normal = Normal(0.0, 0.6, 1.3)
-    effect_scale: Normal = Normal(0.7, 0.6, 1.2)
-    unordered_scale: Normal = Normal(-1.6, 1.1)
+    # The logarithms of a table's three scales. A root has only the first.
+    base_scale: Normal = Normal(-0.1, 0.65, 1.7)
+    root_scale: Normal = Normal(-0.1, 0.55, 1.2)
+    effect_scale: Normal = Normal(0.65, 0.5, 1.1)
+    unordered_scale: Normal = Normal(-1.4, 1.1)
     # In units of the base scale.
-    tilt: Normal = Normal(0.0, 1.4, 0.8)
+    tilt: Normal = Normal(0.0, 1.1, 0.8)
     root_tilt: Normal = Normal(0.0, 1.4, 0.8)
-    base: Normal = Normal(0.0, 1.0)
+    base: Normal = Normal(0.0, 1.1)
     # In units of the effect scale. The lean holds between nodes with the same labels.
-    effect: Normal = Normal(0.0, 1.0, 1.0, 0.5)
-    effect_decay: float = 0.2  # effects shrink by this power of the number of parents
-    # In units of the unordered scale, for arcs whose nodes have an order and for other arcs.
+    effect: Normal = Normal(0.0, 1.0, 1.1, 0.5)
+    effect_decay: float = 0.25  # effects shrink by this power of the number of parents
+    # In units of the unordered scale: for most arcs, one with a node of no order, and one under an influence.
     unordered: float = 1.0
     nominal: float = 3.0
     monotone_unordered: float = 0.3
-    combination: Normal = Normal(0.0, 1.9, 0.85)
-    bell: Normal = Normal(-1.3, 0.8)
-    step: Normal = Normal(0.0, 0.7)
+    combination: Normal = Normal(0.0, 2.0, 1.0)
+    bell: Normal = Normal(-1.6, 0.8)
+    step: Normal = Normal(0.0, 0.6)
 
     # The first shape is the tight one, and the last is the exception.
     shapes: tuple[Shape, ...] = (
-        Shape(0, 0.45, 0.45, precision=60),
-        Shape(0, 0.20, 0.15, precision=6),
-        Shape(1, 0.12, 0.03, strength=10, peak=1),
-        Shape(2, 0.05, 0.1, strength=25, peak=0.99),
-        Shape(2, 0.05, 0.03, strength=25, peak=0.92),
-        Shape(2, 0.04, 0.03, strength=25, peak=0.75),
-        Shape(3, 0.02, 0.15, strength=300),
-        Shape(4, 0.06, 0.06, strength=0.6),
+        Shape(0, 0.57, 0.33, precision=60),
+        Shape(0, 0.16, 0.17, precision=5),
+        Shape(1, 0.09, 0.03, strength=15, peak=1),
+        Shape(2, 0.04, 0.16, strength=25, peak=0.99),
+        Shape(2, 0.045, 0.04, strength=25, peak=0.92),
+        Shape(2, 0.045, 0.04, strength=25, peak=0.73),
+        Shape(3, 0.01, 0.15, strength=300),
+        Shape(4, 0.04, 0.08, strength=0.65),
     )
     sharpness: int = 3  # a peak's state is drawn from this power of the trend
-    concentration: float = 5.0  # of a network's shares of the shapes
-    stray_rates: tuple[float, ...] = (0.001, 0.15, 0.6)  # of rows that do not take their table's shape
-    stray_shares: tuple[float, ...] = (0.35, 0.35, 0.3)
+    concentration: float = 3.5  # of a network's shares of the kinds
+    stray_rates: tuple[float, ...] = (0.001, 0.13, 0.65)  # of rows that do not take their table's shape
+    stray_shares: tuple[float, ...] = (0.5, 0.3, 0.2)
     # The chance that the few rows which lines name in a table are named for being odd, and then that each is.
     singled_out: float = 0.35
     oddness: float = 0.8
-    # Under an influence, a table's tight shape is tighter by this much for each of its rows.
-    monotone_precision: float = 1.0
+    monotone_precision: float = 0.6  # under an influence, the tight shape's is times this for each row
 
     # With borrowed cases: what one may be worth, and the shares of those shapes beside the others' 1.
     worths: tuple[float, ...] = (1.0, 0.1, 0.01)
