@@ -58,7 +58,7 @@ def command(
     from bnparam_cli.commands.progress import with_progress
     from bnparam_cli.fitting.fit import fit
     from bnparam_cli.fitting.inputs import load_model
-    from bnparam_cli.fitting.result import PAGES
+    from bnparam_cli.fitting.result import PAGES, Result
     from bnparam_cli.formats.figures import check_figure
     from bnparam_cli.formats.networks import check_savable, is_saved_fit, losses
     from bnparam_cli.formats.output import check_output
@@ -82,9 +82,14 @@ def command(
         check_savable(model.network, path)
 
     options = dict(map(_key_and_value, option))
-    result = with_progress(
-        "Fitting", lambda: fit(model, data, constraints, options=options, borrow=borrow, **settings)
-    )
+
+    def work() -> Result:
+        result = fit(model, data, constraints, options=options, borrow=borrow, **settings)
+        if any(map(is_saved_fit, out)):
+            result.carried()  # with blanks it takes a second fit, which belongs under the bar
+        return result
+
+    result = with_progress("Fitting", work)
     for path in outputs:
         if path == report:
             result.report(path, target)

@@ -13,11 +13,13 @@ def command(model: str, queries: tuple[str, ...]) -> None:
     """
     from bnparam_cli.commands.progress import with_progress
     from bnparam_cli.fitting.inputs import load_tables
-    from bnparam_cli.fitting.query import query
+    from bnparam_cli.fitting.query import answer
 
     tables = load_tables(model)
-    answers = with_progress("Querying", lambda: [query(tables, text) for text in queries])
-    for text, answer in zip(queries, answers, strict=True):
-        click.echo(f"{text.strip()} = {answer}")
+    answers = with_progress("Querying", lambda: [answer(tables, text) for text in queries])
+    for text, found in zip(queries, answers, strict=True):
+        click.echo(f"{text.strip()} = {found}")
+    if tables.warning:
+        click.echo(tables.warning, err=True)
     if tables.draws is None:
         click.echo("For intervals, fit with pooled and query the file of --out FILE.bnparam.", err=True)

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bnparam_cli.fitting.borrow import borrowed_counts
+from bnparam_cli.fitting.carried import borne_out
 from bnparam_cli.fitting.findings import worst_of_each_row
 from bnparam_cli.fitting.fitted import Fitted
 from bnparam_cli.fitting.prose import figure, some
-from bnparam_cli.model.arrays import Ints
+from bnparam_cli.model.arrays import Floats, Ints
 from bnparam_cli.model.errors import listing
 
 _MOVED = 5  # probabilities listed as having moved most
@@ -23,8 +25,14 @@ def continued(result: Fitted) -> Iterator[str]:
     yield f"Continued from a fit of {earlier}: {history.cases:,.10g} in all."
     if len(result.files.cases) and history.batches[-1] in history.batches[:-1]:
         yield "Warning: an earlier batch had just these counts. If it was this one, it now counts twice."
-    if np.any(result.earlier.history.observed_share < 1 - _LEAST_BLANK):
-        yield "Its blank cells stay as they were filled in. One fit on all the cases would be more exact."
+    if result.relabelled:
+        names = listing(result.network.structure.names[node] for node in result.relabelled)
+        yield f"It named the states of {names} at will, so the tables that name those start afresh."
+    if new is not old and np.any(result.earlier.history.observed_share < 1 - _LEAST_BLANK):
+        fate = (
+            "count only for what they taught it" if result.method.samples_posterior else "stay as filled in"
+        )
+        yield f"Its blank cells {fate}. One fit on all the cases would be more exact."
     cells = _moved_most(result)
     yield "Moved most:" if len(cells) else f"No probability moved by {_LEAST_MOVE}."
     for cell in cells:
@@ -39,18 +47,30 @@ def continued(result: Fitted) -> Iterator[str]:
 
 
 def borrowed(result: Fitted) -> Iterator[str]:
-    structure = result.network.structure
-    learned = ~result.tables.fixed[structure.node_cells[:-1]]
-    for loan in result.history.loans:
-        yield f"Borrowed {some(loan.cases, 'case')} from {loan.name}. What one of them is worth, by node:"
-        bands = {"most of a case": loan.weights >= 0.5, "part of a case": loan.weights >= 0.02}
-        left = learned.copy()
-        for title, within in (bands | {"next to nothing": learned}).items():
-            if len(nodes := np.flatnonzero(within & left)):
-                yield f"  {title}: {listing(f'{structure.names[n]} {loan.weights[n]:.2g}' for n in nodes)}"
-            left &= ~within
+    structure, loans, draws = result.network.structure, result.history.loans, result.estimate.draws
+    if not loans:
+        return
+    learned = np.flatnonzero(~result.tables.fixed[structure.node_cells[:-1]])
+    for loan in loans:
+        worths = listing(
+            f"{structure.names[node]} {loan.weights[node]:.2g}" for node in _by(loan.weights, learned)
+        )
+        yield f"Borrowed {some(loan.cases, 'case')} from {loan.name}. What one of them is worth: {worths}."
         if result.history.owns(loan):
             yield "Warning: a batch of your own had just these counts. If it was this one, it counts twice."
+    counts, lead = borrowed_counts(structure, loans, result.method), "The borrowed cases count as"
+    if result.method.samples_posterior and draws is not None:
+        yield "Each worth is a mean. The intervals allow that the cases are just like yours, or unrelated."
+        counts = borne_out(structure, draws, result.tables.augmented(result.counts), counts)
+        lead = "They add the certainty of up to"
+    cases = np.add.reduceat(counts, structure.node_cells[:-1])
+    sizes = listing(f"{structure.names[node]} {cases[node]:,.0f}" for node in _by(cases, learned))
+    yield f"{lead} this many of your own: {sizes}."
+
+
+def _by(values: Floats, nodes: Ints) -> Ints:
+    """The nodes from the largest value on, since a long list is cut short."""
+    return nodes[np.argsort(-values[nodes], kind="stable")]
 
 
 def _moved_most(result: Fitted) -> Ints:

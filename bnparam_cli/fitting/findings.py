@@ -1,13 +1,9 @@
-"""What a user should know about a fit: where it is unsure, and where cases and statements disagree."""
+"""What a user should know about a fit: where it is unsure, and which cases it rules out."""
 
 import numpy as np
 
 from bnparam_cli.fitting.fitted import Fitted
-from bnparam_cli.fitting.frequency_tests import FrequencyTests
-from bnparam_cli.fitting.significance import LEVEL, rejected_statements
-from bnparam_cli.fitting.violations import violations
 from bnparam_cli.model.arrays import Floats, Ints
-from bnparam_cli.model.constraints import TOLERANCE
 from bnparam_cli.model.network import Structure
 from bnparam_cli.numerics.inference import Inference
 
@@ -35,23 +31,6 @@ def worst_of_each_row(structure: Structure, values: Floats) -> Ints:
     """Each row's cell of the largest value, from the largest on."""
     cells = np.argsort(-values.round(9), kind="stable")
     return cells[np.sort(np.unique(structure.row_of_cell[cells], return_index=True)[1])]
-
-
-def set_aside(result: Fitted) -> Ints:
-    """The statements that the method holds more likely false than true, by position."""
-    beliefs = result.estimate.beliefs
-    return np.empty(0, np.int64) if beliefs is None else np.flatnonzero(beliefs < 0.5)
-
-
-def disputed(result: Fitted) -> Ints:
-    """The statements that the cases speak against, by position."""
-    rejected = rejected_statements(result.network.structure, result.counts, result.constraints, result.tables)
-    p_values = np.array(list(map(FrequencyTests(result).p_value, result.constraints.statements)))
-    # A line may be set aside for a conflict with another, though the cases agree with it.
-    structure, aside = result.network.structure, set_aside(result)
-    frequencies = structure.normalise(result.counts + _ZERO)
-    unmet = aside[violations(structure, result.constraints.select(aside), frequencies) > TOLERANCE]
-    return np.unique(np.concatenate([rejected, np.flatnonzero(p_values < LEVEL), unmet]))
 
 
 def impossible_cases(result: Fitted) -> Ints:

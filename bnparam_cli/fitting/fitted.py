@@ -1,5 +1,6 @@
 """What a fit knows. Findings, the summary and the plot are functions of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ class Fitted:
     network: Network  # with the fitted tables
     estimate: Estimate
     counts: Floats  # (cells,): with earlier batches, without borrowed cases; expected where cells are blank
+    carried: Callable[[], Floats]  # the same, with blanks counted only for what they taught
     method: Method
     files: CaseFiles
     constraints: Constraints  # as they were stated
@@ -26,9 +28,10 @@ class Fitted:
     inputs: tuple[Path, ...]  # never written over
     history: History
     earlier: SavedFit | None = None  # the fit that this one continues
+    relabelled: tuple[int, ...] = ()  # nodes that it named at will, so that its counts of them were dropped
 
     @property
     def saved(self) -> SavedFit:
         """All that is needed to answer questions and to go on."""
-        trusted = self.tables.pseudo_counts
-        return SavedFit(self.network, self.estimate, self.method.name, self.counts, trusted, self.history)
+        counts = self.counts, self.carried, self.tables.pseudo_counts
+        return SavedFit(self.network, self.estimate, self.method.name, *counts, self.history)

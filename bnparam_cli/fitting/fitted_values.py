@@ -1,13 +1,15 @@
 """The summary's fitted values: of what each statement names, of the overall rates, and of each gate."""
 
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Callable, Iterator
+from itertools import compress, zip_longest
 from math import ceil
 
 import numpy as np
 
+from bnparam_cli.estimators.contract import Estimate
 from bnparam_cli.fitting.fitted import Fitted
-from bnparam_cli.fitting.prose import cite, figure, section
+from bnparam_cli.fitting.prose import figure, section
+from bnparam_cli.fitting.query import evidence
 from bnparam_cli.formats.statements import syntax
 from bnparam_cli.formats.statements.names import Lookup
 from bnparam_cli.formats.statements.parser import parse_line
@@ -17,21 +19,15 @@ from bnparam_cli.model.comparisons import Query
 from bnparam_cli.model.constraints import Statement
 from bnparam_cli.model.errors import listing
 from bnparam_cli.model.network import Structure
+from bnparam_cli.numerics.ensemble import posterior_draws
 from bnparam_cli.numerics.queries import query_values
 from bnparam_cli.numerics.rates import family_probabilities, state_rates
 from bnparam_cli.posterior.prior.gates import gate_parameters
 from bnparam_cli.posterior.summaries import interval
 
-_MOST = 250  # statements, nodes or parameters of a gate that the summary lists
+_MOST = 250  # nodes or parameters of a gate that the summary lists
 _MANY = 50  # nodes; in a larger network, a two-state node shows one rate
 _WIDTH = 120  # characters in a line of the summary
-
-
-def statement_values(result: Fitted) -> list[str]:
-    statements, lookup = result.constraints.statements, Lookup(result.network.structure)
-    notes = [fitted_value(each, lookup, result.estimate.probabilities) for each in statements[:_MOST]]
-    lines = cite(result, range(len(notes)), "{}", notes)
-    return section("Statements, with the fitted values of what they name:", lines, len(statements), _MOST)
 
 
 def overall_rates(result: Fitted) -> list[str]:
@@ -63,10 +59,9 @@ def gates(result: Fitted) -> Iterator[str]:
     for node in sorted(declared):
         labels, values = _parameters(structure, node, estimate.probabilities)
         lower, upper = interval(_parameters(structure, node, estimate.draws)[1])
-        ends = np.minimum(lower, values), np.maximum(upper, values)
         lines = [
             f"{figure(value):<6} {f'{figure(low)} to {figure(high)}':<16} {label}"
-            for label, value, low, high in zip(labels, values, *ends, strict=True)
+            for label, value, low, high in zip(labels, values, lower, upper, strict=True)
         ]
         kind = "noisy-OR" if structure.n_states[node] == 2 else "noisy-MAX"
         title = f"{structure.names[node]} as a {kind}: the chance that each cause alone brings it about"
@@ -87,7 +82,7 @@ def _parameters(structure: Structure, node: int, tables: np.ndarray) -> tuple[li
     return labels, np.concatenate([chances[..., states] for _, chances in causes], axis=-1)
 
 
-def fitted_value(statement: Statement, lookup: Lookup, table: Floats) -> str:
+def fitted_value(statement: Statement, lookup: Lookup, estimate: Estimate) -> str:
     """The line is read again, since only its words tell odds from probabilities, and give their order."""
     structure, claim = lookup.structure, parse_line(statement.text)[0]
     assert isinstance(claim, syntax.Claim)
@@ -95,7 +90,9 @@ def fitted_value(statement: Statement, lookup: Lookup, table: Floats) -> str:
     def effects(name: str, *parents: str) -> Iterator[str]:
         node = lookup.node(name)
         for parent in map(lookup.node, parents):
-            yield f"{effect(structure, node, parent) @ table[structure.cells(node)]:+z.2f}"
+            weights, cells = effect(structure, node, parent), structure.cells(node)
+            drawn = None if estimate.draws is None else estimate.draws[:, cells] @ weights[:, None]
+            yield _shown(weights[None] @ estimate.probabilities[cells], drawn, "{:+z.2f}".format)
 
     match body := claim.body:
         case syntax.Gate():
@@ -105,23 +102,53 @@ def fitted_value(statement: Statement, lookup: Lookup, table: Floats) -> str:
         case syntax.Stronger():
             return f"effects {listing(effects(body.node, body.more, body.less))}"
         case syntax.Guess():
-            return _span(body.probability, lookup, table)
+            return _span(body.probability, lookup, estimate)
         case syntax.Likelihood():
             low, high = syntax.LIKELIHOODS[body.words]
-            return f"{_span(body.probability, lookup, table)}; the words mean {low:.0%} to {high:.0%}"
+            return f"{_span(body.probability, lookup, estimate)}; the words mean {low:.0%} to {high:.0%}"
     sides = body.sides if isinstance(body, syntax.Chain) else (body.left, body.right)
     named = dict.fromkeys(each for side in sides for t in side.terms for each in (*t.factors, t.divisor))
-    return listing(_span(each, lookup, table) for each in named if each)
+    return listing(_span(each, lookup, estimate) for each in named if each)
 
 
-def _span(probability: syntax.Probability, lookup: Lookup, table: Floats) -> str:
-    """Its value, or with a `*` its least and its greatest."""
-    structure, named = lookup.structure, lookup.find(probability)
+def _span(probability: syntax.Probability, lookup: Lookup, estimate: Estimate) -> str:
+    structure, named, draws = lookup.structure, lookup.find(probability), estimate.draws
     each = named.spread(list(named.wildcards), structure.n_states.tolist())
-    queries = [query for query in each if isinstance(query, Query)]
-    values = query_values(structure, queries, table) if queries else table[np.array(each)]
-    if not len(values := values[~np.isnan(values)]):
-        return "no value, as the condition cannot occur"
-    with np.errstate(divide="ignore"):
-        values = values / (1 - values) if probability.odds else values
-    return " to ".join(dict.fromkeys(map(figure, (values.min(), values.max()))))
+    if queries := [query for query in each if isinstance(query, Query)]:
+        values = query_values(structure, queries, estimate.probabilities)
+        queries, values = list(compress(queries, ~np.isnan(values))), values[~np.isnan(values)]
+        if not queries:
+            return "no value, as the condition cannot occur"
+        drawn = None if draws is None else _query_draws(structure, queries, values, draws)
+    else:
+        values, drawn = (
+            estimate.probabilities[np.array(each)],
+            None if draws is None else draws[:, np.array(each)],
+        )
+    return _shown(values, drawn, _odds if probability.odds else figure)
+
+
+def _query_draws(structure: Structure, queries: list[Query], values: Floats, draws: np.ndarray) -> Floats:
+    """(draws, queries). The fitted value stands in where a draw rules the condition out."""
+    drawn = np.column_stack(
+        [
+            next(posterior_draws(structure, draws, evidence(structure, each), each.event[0]))[
+                0, each.event[1]
+            ]
+            for each in queries
+        ]
+    )
+    return np.where(np.isnan(drawn), values, drawn)
+
+
+def _shown(values: Floats, drawn: np.ndarray | None, text: Callable[[float], str]) -> str:
+    """A value and its interval. For the several of a `*`, the least and the greatest of each."""
+    shown = " to ".join(dict.fromkeys(map(text, (values.min(), values.max()))))
+    if drawn is None:
+        return shown
+    lower, upper = interval(drawn)
+    return f"{shown} ({text(lower.min())} to {text(upper.max())})"
+
+
+def _odds(probability: float) -> str:
+    return figure(probability / (1 - probability) if probability < 1 else np.inf)

@@ -1,4 +1,4 @@
-"""Tests against the cases of the statements that are not inequalities on entries.
+"""Tests against the cases, for gates and for methods with no posterior. Inequalities are in `significance`.
 
 A query's frequency is counted in the cases that show all its nodes, so no fitted table enters.
 """
@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import xlogy
 
 from bnparam_cli.fitting.fitted import Fitted
-from bnparam_cli.model.arrays import Floats
+from bnparam_cli.fitting.significance import LEVEL, rejected_statements
+from bnparam_cli.model.arrays import Floats, Mask
 from bnparam_cli.model.cases import MISSING
 from bnparam_cli.model.comparisons import Comparison, Guess, Probability, Query
 from bnparam_cli.model.constraints import TOLERANCE, Statement
@@ -18,15 +19,28 @@ from bnparam_cli.model.seeds import named_rng
 _DRAWS = 1000  # Monte Carlo samples behind a p-value
 
 
-class FrequencyTests:
+def failed_statements(result: Fitted) -> Mask:
+    """(statements,), with False for a gate."""
+    stated = result.constraints
+    failed = np.array(list(map(_Tests(result).p_value, stated.statements))) < LEVEL
+    failed[rejected_statements(result.network.structure, result.counts, stated, result.tables)] = True
+    return failed
+
+
+def failed_gates(result: Fitted) -> Mask:
+    """(statements,). Only a posterior method fits a gate, to test against."""
+    tests, is_fitted = _Tests(result), result.method.samples_posterior
+    gates = (each.gate for each in result.constraints.statements)
+    return np.array([is_fitted and node is not None and tests.gate(node) < LEVEL for node in gates], bool)
+
+
+class _Tests:
     def __init__(self, result: Fitted) -> None:
         self.result, self.structure, self.rng = result, result.network.structure, named_rng(0, "disputed")
 
     def p_value(self, statement: Statement) -> float:
         """The least p-value of the statement's parts, times the number of parts (Bonferroni)."""
         values = [*map(self._comparison, statement.comparisons), *map(self._guess, statement.guesses)]
-        if statement.gate is not None and self.result.method.samples_posterior:
-            values.append(self._gate(statement.gate))
         return len(values) * min(values) if values else 1.0
 
     def _comparison(self, comparison: Comparison) -> float:
@@ -65,7 +79,7 @@ class FrequencyTests:
         predicted = betabinom(cases, guess.cases * guess.value + 0.5, guess.cases * (1 - guess.value) + 0.5)
         return 2 * min(predicted.cdf(events), predicted.sf(events - 1))
 
-    def _gate(self, node: int) -> float:
+    def gate(self, node: int) -> float:
         """A parametric bootstrap of the deviance from the fitted gate."""
         counts, table = (
             self.structure.table(each, node)

@@ -12,6 +12,7 @@ from bnparam_cli.fitting.file_tables import FileTables
 from bnparam_cli.fitting.inputs import as_list
 from bnparam_cli.formats.statements import check_statements, parse_statements
 from bnparam_cli.formats.text import read_text
+from bnparam_cli.model.comparisons import Probability
 from bnparam_cli.model.constraints import Constraints, Knowledge, Statement
 from bnparam_cli.model.errors import InputError
 from bnparam_cli.model.network import Structure
@@ -58,11 +59,9 @@ def _joined(old: Knowledge, new: Knowledge, structure: Structure, file: Path | N
                 "drop the saved statements with --replace-statements.",
                 file,
             )
-    repeated = set(map(_meaning, new.constraints.statements))
     earlier = [
         replace(each, text=f"{each.text.removesuffix(' # saved')} # saved")
-        for each in old.constraints.statements
-        if _meaning(each) not in repeated
+        for each in not_among(old.constraints.statements, new.constraints.statements)
     ]
     named = new.kept | new.relearned | set(new.trusted)
     return replace(
@@ -77,6 +76,38 @@ def _joined(old: Knowledge, new: Knowledge, structure: Structure, file: Path | N
         relearned=(old.relearned - named) | new.relearned,
         orders={**old.orders, **new.orders},
     )
+
+
+def says_same(first: Knowledge, second: Knowledge) -> bool:
+    """Whatever the order and the spelling of their lines."""
+
+    def content(each: Knowledge) -> tuple[object, ...]:
+        orders = {node: list(order) for node, order in each.orders.items()}
+        return (
+            set(map(_meaning, each.constraints.statements)),
+            each.kept,
+            each.trusted,
+            each.relearned,
+            orders,
+        )
+
+    return content(first) == content(second)
+
+
+def not_among(statements: Sequence[Statement], known: Sequence[Statement]) -> list[Statement]:
+    meanings = set(map(_meaning, known))
+    return [each for each in statements if _meaning(each) not in meanings]
+
+
+def probabilities_of(statement: Statement) -> list[Probability]:
+    """The cells and queries that it names."""
+    forms = (form for each in statement.comparisons for product in each.products for form in product)
+    return [
+        *(cell for row in statement.inequalities for cell in row.cells),
+        *(cell for four in statement.products for cell in four),
+        *(each for form in forms for _, each in form.terms),
+        *(each.probability for each in statement.guesses),
+    ]
 
 
 def _meaning(statement: Statement) -> Statement:

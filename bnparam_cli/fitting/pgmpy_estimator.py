@@ -1,6 +1,7 @@
 """Every method as an estimator for pgmpy's `model.fit`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -10,10 +11,11 @@ from bnparam_cli.estimators.contract import Estimator
 from bnparam_cli.fitting.fit import fit
 from bnparam_cli.fitting.knowledge import Statements
 from bnparam_cli.formats.cells import is_blank
-from bnparam_cli.formats.open_states import in_order, usual_spellings
+from bnparam_cli.formats.open_states import are_numbers, in_order, usual_spellings
 from bnparam_cli.formats.pgmpy_bridge import from_pgmpy, tabular_cpds
 from bnparam_cli.formats.sheets.frame import distinct_values
 from bnparam_cli.model.errors import InputError, unknown
+from bnparam_cli.model.network import Network, Structure
 
 _WEIGHT = "(sample weight)"
 _FEW_CELLS = 20_000
@@ -49,13 +51,14 @@ class PgmpyEstimator(DiscreteParameterEstimator):
         self.state_names_ = {
             name: list(known.get(name, ())) or _states_in(data, name) for name in model.nodes
         }
+        from_data = {str(name) for name in model.nodes if not len(known.get(name, ()))}
         if data.columns.tolist() != (shown := [name for name in model.nodes if name in data]):
             data = data[shown]
         if _may_hold_marker(data):
             for name in set(data).intersection(known):
                 _check_no_marker(data[name], self.state_names_[name])
         self.result_ = fit(
-            from_pgmpy(model, self.state_names_),
+            _with_nominal(from_pgmpy(model, self.state_names_), from_data),
             data if weights is None else data.assign(**{_WEIGHT: weights}),
             self.constraints,
             self.algorithm,
@@ -66,6 +69,15 @@ class PgmpyEstimator(DiscreteParameterEstimator):
         )
         self.parameters_ = tabular_cpds(self.result_.network)
         return self
+
+
+def _with_nominal(network: Network, from_data: set[str]) -> Network:
+    """Words that came from the data are in the order of the alphabet, which means nothing."""
+    nodes = (
+        replace(node, nominal=node.name in from_data and not are_numbers(node.states))
+        for node in network.structure.nodes
+    )
+    return network.with_structure(Structure(nodes))
 
 
 def _states_in(data: pd.DataFrame, name: Any) -> list:

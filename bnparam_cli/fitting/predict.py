@@ -33,7 +33,7 @@ def predict(
 
     The network and the data are as for `fit`. A node with no column is unobserved, and no target's column is
     evidence. `tell` hears of other nodes that show no value while columns go unused, since a misspelt header
-    looks so. Predictions for one DataFrame have its index.
+    looks so, and of a fit that did not converge. Predictions for one DataFrame have its index.
     """
     import pandas as pd
 
@@ -77,6 +77,8 @@ def prediction_columns(
         answers |= _columns(structure.nodes[node], found, is_alone=len(targets) == 1)
     for name in {"line", *answers}.intersection(kept):
         raise InputError(f"the predictions have a column {name!r} of their own. Rename the one to keep.")
+    if model.warning:
+        tell(model.warning)
     return {"line": files.lines} | files.kept_columns | answers
 
 
@@ -85,6 +87,6 @@ def _columns(node: Node, found: Predictive, is_alone: bool) -> dict[str, np.ndar
     return {"predicted" if is_alone else f"predicted({node.name})": likeliest} | {
         f"{kind}({node.name}={state})": values[:, position]
         for position, state in enumerate(node.states)
-        for kind, values in zip(("P", "lower", "upper"), found, strict=True)
+        for kind, values in zip(("P", "lower", "upper"), found[:3], strict=True)
         if values is not None
     }

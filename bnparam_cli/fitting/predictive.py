@@ -16,6 +16,7 @@ class Predictive(NamedTuple):
     probabilities: Floats  # (cases, states)
     lower: Floats | None = None  # with `upper`, a 90% credible interval
     upper: Floats | None = None
+    deviation: Floats | None = None  # the standard deviation over the draws
 
 
 def predictive(network: Network, draws: np.ndarray | None, cases: Cases, target: int) -> Predictive:
@@ -29,7 +30,7 @@ def averaged(network: Network, draws: np.ndarray, cases: Cases, target: int, poi
     from bnparam_cli.posterior.summaries import interval
 
     firsts, same_as = _distinct(cases, target)
-    found, done = np.empty((3, len(firsts), point.shape[1])), 0
+    found, done = np.empty((4, len(firsts), point.shape[1])), 0
     try:
         for part in posterior_draws(network.structure, draws, cases[firsts], target):
             own, mean = slice(done, done := done + len(part)), part.mean(axis=2)
@@ -37,7 +38,7 @@ def averaged(network: Network, draws: np.ndarray, cases: Cases, target: int, poi
                 part = np.where(np.isnan(part), point[firsts[own], :, None], part)
                 mean = part.mean(axis=2)
             lower, upper = interval(part.reshape(-1, len(draws)).T).reshape(2, *mean.shape)
-            found[:, own] = mean, np.minimum(lower, mean), np.maximum(upper, mean)
+            found[:, own] = mean, lower, upper, part.std(axis=2)
             report_progress(done / len(firsts))
     except CaseError as error:
         raise CaseError(error.message, int(firsts[error.case])) from None

@@ -1,9 +1,8 @@
 """The parts that a summary is written in."""
 
-from collections.abc import Iterable
-from typing import Any
+from math import isnan
 
-from bnparam_cli.fitting.fitted import Fitted
+from bnparam_cli.model.constraints import Statement
 
 LISTED = 20  # lines in a section of the summary
 
@@ -16,16 +15,13 @@ def section(title: str, lines: list[str], total: int = 0, most: int = LISTED) ->
     return [title, *(f"  {line}" for line in lines)] if lines else []
 
 
-def cite(result: Fitted, positions: Iterable[int], note: str = "", values: Any = ()) -> list[str]:
-    """These statements' lines, each with its entry of `values` in a `note`."""
-    lines = []
-    for position in positions:
-        statement = result.constraints.statements[position]
-        whose = f", {statement.expert}" if statement.expert else ""
-        line = f"{statement.place}{whose}: {statement.text}"
-        remark = note.format(values[position]) if note else ""
-        lines.append(f"{line}  ({remark})" if remark else line)
-    return lines
+def cite(statement: Statement) -> str:
+    return f"{statement.place}{statement.expert and ', '}{statement.expert}: {statement.text}"
+
+
+def belief_text(belief: float) -> str:
+    """A belief is a share of draws, so it is never shown as certain."""
+    return "" if isnan(belief) else ">99%" if belief > 0.99 else "<1%" if belief < 0.01 else f"{belief:.0%}"
 
 
 def some(number: float, noun: str) -> str:

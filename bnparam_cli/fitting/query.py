@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import floor, log10
 from typing import Any, NamedTuple
+from warnings import warn
 
 import numpy as np
 
-from bnparam_cli.fitting.inputs import load_tables
+from bnparam_cli.fitting.inputs import Model, load_tables
 from bnparam_cli.fitting.predictive import predictive
 from bnparam_cli.formats.statements import parse_query
 from bnparam_cli.formats.statements.names import Lookup
@@ -23,24 +25,41 @@ from bnparam_cli.numerics.inference import CaseError
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
-class Answer(NamedTuple):
+class _Figures(NamedTuple):
     probability: float
     lower: float | None = None  # with `upper`, a 90% credible interval, where the fit has draws
     upper: float | None = None
 
+
+class Answer(_Figures):
+    """It unpacks into the probability and the ends of its interval."""
+
+    error = 0.0  # the Monte Carlo standard error of the probability, which limits the digits printed
+
     def __str__(self) -> str:
-        ends = "" if self.lower is None else f" (90% interval {_short(self.lower)} to {_short(self.upper)})"
-        return _short(self.probability) + ends
+        probability, *ends = (_supported(each, self.error) for each in self if each is not None)
+        return f"{probability} (90% interval {' to '.join(ends)})" if ends else probability
 
 
 def query(network: Any, text: str) -> Answer:
     """A probability such as "P(Fail=yes | Alarm=on)". The network is as for `predict`."""
     model = load_tables(network)
+    found = answer(model, text)
+    if model.warning:
+        warn(model.warning, stacklevel=2)
+    return found
+
+
+def answer(model: Model, text: str) -> Answer:
     with asking(text):
         asked = read_query(text, model.network.structure)
         node, state = asked.event
         found = predictive(model.network, model.draws, evidence(model.network.structure, asked), node)
-    return Answer(*(float(values[0, state]) for values in found if values is not None))
+    figures = Answer(*(float(values[0, state]) for values in found[:3] if values is not None))
+    if model.fit and model.draws is not None and found.deviation is not None:
+        effective = model.fit.estimate.diagnostics.get("min_ess", len(model.draws))
+        figures.error = float(found.deviation[0, state]) / max(1, effective) ** 0.5
+    return figures
 
 
 def read_query(text: str, structure: Structure) -> Query:
@@ -76,6 +95,16 @@ def asking(text: str) -> Iterator[None]:
             error.message.replace("case", "condition") if isinstance(error, CaseError) else error.message
         )
         raise InputError(message, text) from None
+
+
+def _supported(probability: float, error: float) -> str:
+    """Down to the last decimal that is larger than the error, but never rounded to 0 or 1."""
+    distance = min(probability, 1 - probability)
+    if not (error > 0 and distance > 1e-12):
+        return _short(probability)
+    decimals = max(floor(-log10(error)), -floor(log10(distance)))
+    text = f"{probability:.{decimals}f}" if probability >= 1e-4 else f"{round(probability, decimals):g}"
+    return text if decimals <= 2 - floor(log10(distance)) else _short(probability)
 
 
 def _short(probability: Any) -> str:

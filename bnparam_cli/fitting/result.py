@@ -1,11 +1,13 @@
 """What a fit returns."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bnparam_cli.fitting.evidence import evidence_of
 from bnparam_cli.fitting.file_gates import with_stated_gates
 from bnparam_cli.fitting.fitted import Fitted
 from bnparam_cli.formats import figures
@@ -62,7 +64,10 @@ class Result(Fitted):
         """Write, by extension, the fit (.bnparam), its network, table (.csv), page (.html) or plot."""
         suffix = Path(path).suffix.lower()
         if is_saved_fit(Path(path)):
-            write_fit(self.saved, path, self.inputs)
+            evidence = evidence_of(self) if len(self.constraints) else None  # some tests need the cases
+            write_fit(
+                replace(self.saved, estimate=replace(self.estimate, evidence=evidence)), path, self.inputs
+            )
         elif suffix in PAGES:
             self.report(path)
         elif suffix == ".csv":

@@ -1,6 +1,7 @@
 """A saved fit, opened or continued."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -14,6 +15,7 @@ from bnparam_cli.fitting.knowledge import Text, knowledge_of
 from bnparam_cli.fitting.result import Result
 from bnparam_cli.formats.cases import no_cases
 from bnparam_cli.formats.saved_fit import SavedFit, read_fit
+from bnparam_cli.formats.settings import validate
 from bnparam_cli.formats.text import reading
 from bnparam_cli.model.constraints import Knowledge
 from bnparam_cli.model.errors import InputError
@@ -21,22 +23,27 @@ from bnparam_cli.model.errors import InputError
 
 def load(path: str | PathLike[str]) -> Result:
     """The fit in a `.bnparam` file. It has all that `fit` returned but the cases."""
-    saved = read_fit(file := Path(path))
-    structure, beliefs = saved.network.structure, saved.estimate.beliefs
+    return opened(read_fit(file := Path(path)), file)
+
+
+def opened(saved: SavedFit, file: Path | None) -> Result:
+    structure, estimate = saved.network.structure, saved.estimate
     method = METHODS.get(saved.algorithm) or Method(saved.algorithm, "", Options, "guide", "")
-    with reading(file):
+    with reading(file) if file else nullcontext():
         knowledge = with_file_gates(saved.network, knowledge_of(saved_texts(saved, file), structure), method)
-        if beliefs is not None and len(beliefs) != len(knowledge.constraints):
+        sizes = {len(each) for each in (estimate.beliefs, estimate.evidence) if each is not None}
+        if sizes - {len(knowledge.constraints)}:
             raise InputError("this fit is damaged: its beliefs are not those of its statements. Fit again.")
     return Result(
         network=saved.network,
         estimate=saved.estimate,
         counts=saved.counts,
+        carried=saved.carried,
         method=method,
         files=no_cases(structure),
         constraints=knowledge.constraints,
         tables=saved_tables(saved, knowledge, file),
-        inputs=(file,),
+        inputs=(file,) if file else (),
         history=saved.history,
     )
 
@@ -52,6 +59,13 @@ def saved_method(
     if saved.algorithm not in METHODS:
         raise InputError(f"this fit was made by your own method, {saved.algorithm}. Name it again.", file)
     return saved.algorithm, {**saved.history.options, **options}
+
+
+def is_same_method(saved: SavedFit, method: Method, settings: Any) -> bool:
+    """Of a user's own method, only the name is known, so it never is."""
+    return METHODS.get(saved.algorithm) is method and settings == validate(
+        method.options, saved.history.options, method.name
+    )
 
 
 def saved_tables(saved: SavedFit, knowledge: Knowledge, file: Path | None) -> FileTables:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bnparam_cli.fitting import changes, findings, fitted_values, verdicts
+from bnparam_cli.fitting import changes, findings, fitted_values, statement_lines
+from bnparam_cli.fitting.convergence import convergence_warning
 from bnparam_cli.fitting.fitted import Fitted
 from bnparam_cli.fitting.prose import LISTED, figure, section, some
+from bnparam_cli.fitting.verdicts import verdicts_of
 from bnparam_cli.model.cases import MISSING
 from bnparam_cli.model.errors import listing
 
@@ -14,8 +16,9 @@ _LEAST_CERTAIN = 5
 
 
 def summarise(result: Fitted) -> str:
+    verdicts = verdicts_of(result, statement_lines.MOST_VERDICTS)
     parts = (
-        verdicts.set_aside(result),
+        statement_lines.in_doubt(result, verdicts),
         _inputs(result),
         _found(result),
         changes.continued(result),
@@ -23,8 +26,8 @@ def summarise(result: Fitted) -> str:
         _certainty(result),
         fitted_values.overall_rates(result),
         fitted_values.gates(result),
-        fitted_values.statement_values(result),
-        verdicts.verdicts(result),
+        statement_lines.others(result, verdicts),
+        statement_lines.remarks(result),
         _warnings(result),
     )
     return "\n\n".join(filter(None, map("\n".join, parts)))
@@ -121,12 +124,8 @@ def _warnings(result: Fitted) -> Iterator[str]:
         ["{}, line {}".format(*result.files.place(case)) for case in impossible[: LISTED + 1]],
         len(impossible),
     )
-    if not diagnostics.get("converged", 1):
-        rhat, ess = (diagnostics.get(name, np.nan) for name in ("max_rhat", "min_ess"))
-        yield (
-            f"Warning: the chains have not converged (R-hat up to {rhat:.2f}, effective sample size down to "
-            f"{ess:,.0f}), so estimates and intervals may be off. Raise the option `draws`."
-        )
+    if warning := convergence_warning(result.saved):
+        yield warning
     if "em_iterations" in diagnostics:
         steps = some(diagnostics["em_iterations"], "iteration")
         yield (

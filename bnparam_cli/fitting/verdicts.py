@@ -1,90 +1,73 @@
-"""What a summary says of the statements: which were set aside, disputed, unused or in conflict."""
+"""One verdict for each statement, which the summary and the page both show."""
 
-from collections.abc import Iterator
-from itertools import islice
+from math import isnan, log, nan
+from typing import NamedTuple
 
 import numpy as np
 
-from bnparam_cli.fitting import findings
+from bnparam_cli.fitting.evidence import evidence_of, has_cases
 from bnparam_cli.fitting.fitted import Fitted
-from bnparam_cli.fitting.prose import cite, section, some
+from bnparam_cli.fitting.fitted_values import fitted_value
 from bnparam_cli.fitting.violations import violations
-from bnparam_cli.formats.statements import conflicts_among
-from bnparam_cli.model.constraints import TOLERANCE
-from bnparam_cli.model.errors import listing
+from bnparam_cli.formats.statements.names import Lookup
+from bnparam_cli.model.constraints import TOLERANCE, Statement
 
-_CONFLICTS = 5  # listed in the summary
-_CLEAR = 3  # the ratio of two beliefs at which one side is favoured
-_UNNAMED = "the unnamed expert"
+SUPPORTED, CONTRADICTED, CANNOT_TELL = "supported", "contradicted", "cannot tell"
+NOT_CONTRADICTED = "not contradicted"  # all that a test which passes can say
 
-
-def set_aside(result: Fitted) -> Iterator[str]:
-    if len(aside := findings.set_aside(result)):
-        lines = cite(result, aside, "belief {:.0%}", result.estimate.beliefs)
-        yield from section("Set aside, as more likely false than true:", lines)
-        yield "The estimate need not keep a line that is set aside. To insist, end it in `with confidence 1`."
+_STRONG, _WEAK = log(20), log(2)  # log Bayes factors
+_PLAIN_BELIEF = 0.8  # about that of a plain line, before any case
 
 
-def verdicts(result: Fitted) -> Iterator[str]:
-    statements, method, estimate = result.constraints.statements, result.method, result.estimate
+class Verdict(NamedTuple):
+    statement: Statement
+    cases: str  # what they say of it
+    belief: float  # NaN where the statement binds, or the method weighs none
+    fitted: str  # the values of what it names
+    fault: str  # where a method with no posterior has not followed it
+    in_doubt: bool
+
+    @property
+    def words(self) -> str:
+        return f"{self.cases}, {self.fault}" if self.fault else self.cases
+
+
+def verdicts_of(result: Fitted, most: int | None = None) -> list[Verdict]:
+    """The first `most`, with those in doubt first."""
+    statements, beliefs = result.constraints.statements, result.estimate.beliefs
     if not statements:
-        return
-    if result.history.cases:
-        disputed = cite(result, findings.disputed(result))
-        yield from section("The data speak against:", disputed) or ["The data speak against no statement."]
-    unused = [at for at, each in enumerate(statements) if not (each.on_entries or method.samples_posterior)]
-    excess = violations(result.network.structure, result.constraints, estimate.probabilities)
-    broken = np.setdiff1d(np.flatnonzero(excess > TOLERANCE), [*findings.set_aside(result), *unused])
-    yield from section(f"The estimate of {method.name} breaks:", cite(result, broken, "by {:.2g}", excess))
-    title = f"{method.name} could not use these, which need a method such as pooled:"
-    yield from section(title, cite(result, unused))
-    if method.scope:
-        others = estimate.diagnostics.get("unused_statements", 0) - len(unused)
-        lead = f"could not use {some(others, 'statement')}" if others > 0 else "has a limited scope"
-        yield f"{method.name} {lead}: {method.scope.rstrip('.')}."
-    uncertain = [at for at, each in enumerate(statements) if each.uncertain and at not in unused]
-    if estimate.beliefs is not None:
-        lines = cite(
-            result, sorted(uncertain, key=estimate.beliefs.__getitem__), "now {:.0%}", estimate.beliefs
+        return []
+    found = []
+    for at, (each, factor, fault) in enumerate(
+        zip(statements, evidence_of(result), _faults(result), strict=True)
+    ):
+        belief = nan if beliefs is None or each.binds else float(beliefs[at])
+        has_fallen = belief < (each.confidence or _PLAIN_BELIEF) / 2
+        cases = _what_cases_say(result, each, factor, has_fallen)
+        found.append(
+            Verdict(each, cases, belief, "", fault, cases == CONTRADICTED or has_fallen or bool(fault))
         )
-        yield from section("Belief in uncertain statements:", lines)
-        yield from conflicts(result)
-    elif uncertain:
-        yield f"{method.name} weighs no confidence, and took {some(len(uncertain), 'statement')} as certain."
-    yield from _error_rates(result)
+    lookup, shown = Lookup(result.network.structure), sorted(found, key=lambda each: not each.in_doubt)[:most]
+    return [each._replace(fitted=fitted_value(each.statement, lookup, result.estimate)) for each in shown]
 
 
-def conflicts(result: Fitted) -> Iterator[str]:
-    assert result.estimate.beliefs is not None
-    usable, beliefs = result.tables.substitute(result.constraints), np.nan_to_num(result.estimate.beliefs)
-    found = conflicts_among(result.network.structure, usable, beliefs, result.tables.kept)
-    for conflict in islice(found, _CONFLICTS):
-        weakest: dict[str, float] = {}  # each expert's least believed line
-        for position in conflict:
-            name = usable.statements[position].expert or _UNNAMED
-            weakest[name] = min(weakest.get(name, 1), beliefs[position])
-        if len(weakest) == 1:
-            title = "These lines contradict each other:" if conflict[1:] else "No table meets this line:"
-            yield from section(title, cite(result, conflict))
-            continue
-        loser, *others = sorted(weakest, key=weakest.__getitem__)
-        judge = "The cases favour" if result.history.cases else "With no cases, the prior favours"
-        clear = weakest[others[0]] > _CLEAR * weakest[loser] and weakest[others[0]] >= 0.5
-        verdict = f"{judge} {_and(others)}" if clear else "Nothing clearly favours one of them"
-        title = f"Experts disagree: {_and(list(weakest))}. {verdict}:"
-        yield from section(title, cite(result, conflict, "belief {:.0%}", beliefs))
+def _what_cases_say(result: Fitted, statement: Statement, factor: float, has_fallen: bool) -> str:
+    if not has_cases(result, statement):  # a table's other rows neither refute a line nor prove it
+        return CANNOT_TELL
+    if factor < -(_WEAK if has_fallen else _STRONG):
+        return CONTRADICTED
+    if isnan(factor):
+        return NOT_CONTRADICTED
+    return SUPPORTED if factor > _STRONG else CANNOT_TELL
 
 
-def _error_rates(result: Fitted) -> Iterator[str]:
-    diagnostics, lead = result.estimate.diagnostics, "Share of plain lines estimated to be mistaken:"
-    experts = dict.fromkeys(each.expert for each in result.constraints.statements if each.is_plain)
-    if rates := diagnostics.get("error_rates"):
-        shares = [f"{name or _UNNAMED} {rates[name]:.0%}" for name in experts if name in rates]
-        if shares:
-            yield f"{lead} {listing(shares)}."
-    elif experts and "error_rate" in diagnostics:
-        yield f"{lead} {diagnostics['error_rate']:.0%}."
-
-
-def _and(names: list[str]) -> str:
-    return " and ".join(filter(None, [listing(names[:-1]), names[-1]]))
+def _faults(result: Fitted) -> list[str]:
+    statements = result.constraints.statements
+    if result.method.samples_posterior:
+        return [""] * len(statements)
+    excess = violations(result.network.structure, result.constraints, result.estimate.probabilities)
+    broken = np.where(excess > TOLERANCE, excess, 0)
+    return [
+        "not used" if not each.on_entries else f"broken by {by:.2g}" if by else ""
+        for each, by in zip(statements, broken, strict=True)
+    ]

@@ -50,7 +50,7 @@ class OpenStates:
         texts = [*self.declared, *found]
         if not texts:
             raise InputError(f"the cases show no state of {name!r}. List its states in the network.")
-        is_numeric = all(isinstance(essence(text), Decimal) for text in texts)
+        is_numeric = are_numbers(texts)
         if (
             len(found) > MAX_NUMBERS
             and sum(isinstance(essence(text), Decimal) for text in found) > MAX_NUMBERS
@@ -63,9 +63,14 @@ class OpenStates:
         states = tuple(map(str, typed))
         is_ordered = is_numeric and texts == in_order(texts)
         node = replace(self.node, states=states, typed_states=typed, order=states if is_ordered else ())
+        node = replace(node, nominal=not is_numeric)
         position = {text: at for at, text in enumerate(texts)}
         recoded = np.array([*(position[spelling[text]] for text in self.codes), MISSING])
         return replace(node, from_cases="") if self.declared else node, recoded
+
+
+def are_numbers(texts: Iterable[str]) -> bool:
+    return all(isinstance(essence(text), Decimal) for text in texts)
 
 
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:

@@ -2,9 +2,9 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from io import BytesIO
 from pathlib import Path
 from tokenize import TokenError
@@ -15,6 +15,7 @@ import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter
 
 from bnparam_cli.estimators.contract import Estimate
+from bnparam_cli.formats import format_1
 from bnparam_cli.formats.output import whole_file
 from bnparam_cli.formats.text import MAX_BYTES, reading
 from bnparam_cli.model.arrays import Floats
@@ -23,7 +24,7 @@ from bnparam_cli.model.history import History, Loan
 from bnparam_cli.model.intervals import with_edges
 from bnparam_cli.model.network import Network, Node, OtherNode, Structure
 
-FORMAT = 1
+FORMAT = 2
 MAX_UNPACKED = 2**30
 
 _HEADER, _DOCUMENT = "fit.json", "network-file"
@@ -39,7 +40,8 @@ class SavedFit:
     network: Network  # with the fitted tables
     estimate: Estimate
     algorithm: str
-    counts: Floats  # (cells,)
+    counts: Floats  # (cells,): expected, where cells are blank
+    carried: Callable[[], Floats]  # the counts that a posterior method continues from, which may take a fit
     trusted: Floats  # (cells,): the pseudo-counts of `trust` lines
     history: History
 
@@ -69,12 +71,15 @@ def write_fit(fit: SavedFit, path: str | Path, inputs: Iterable[str | Path] = ()
         "lower": estimate.lower,
         "upper": estimate.upper,
         "beliefs": estimate.beliefs,
+        "evidence": estimate.evidence,
         "draws": estimate.draws,
         "counts": fit.counts,
+        "carried": fit.carried(),
         "trusted": fit.trusted,
         "experience": network.experience,
         "observed": history.observed,
         "borrowed": [loan.counts for loan in history.loans] or None,
+        "borrowed_carried": [loan.carried for loan in history.loans] or None,
         "borrowed_weights": [loan.weights for loan in history.loans] or None,
     }
     parts = {f"{name}.npy": _npy(values) for name, values in arrays.items() if values is not None}
@@ -188,6 +193,8 @@ def _assemble(archive: ZipFile, header: _Header) -> SavedFit:
         if kind.kind != "f" or by_columns or len(stated) != len(shape) or stated[1:] != shape[1:]:
             raise _damaged(f"{name}.npy is not the array that its network needs")
         values = np.frombuffer(data, kind, offset=stream.tell()).reshape(stated).reshape(shape)
+        if name == "evidence":  # a logarithm, so any number will do
+            return values.astype(np.float64)
         known = values[~np.isnan(values)] if name in ("experience", "beliefs") else values
         if not (known.min(initial=0) >= -_ROUNDING and float(known.max(initial=0)) <= most + _ROUNDING):
             raise _damaged(f"{name}.npy holds a number out of range")
@@ -215,25 +222,35 @@ def _assemble(archive: ZipFile, header: _Header) -> SavedFit:
         document=_part(archive, _DOCUMENT) if _DOCUMENT in present else None,
         document_format=header.document_format and f"{__package__}.networks.{header.document_format}",
     )
-    loans: list[Loan] = []
+    history = History(
+        array("observed", nodes),
+        header.cases,
+        tuple(header.batches),
+        tuple(header.statements),
+        header.options,
+    )
+    counts, is_format_1 = array("counts", cells), header.format == 1
+    carried = (
+        format_1.own_carried(structure, counts, draws, history.observed_share)
+        if is_format_1
+        else array("carried", cells)
+    )
     if n_loans := len(header.loans):
-        lent = array("borrowed", n_loans, cells), array("borrowed_weights", n_loans, nodes, most=1)
-        loans = [Loan(*loan, *parts) for loan, *parts in zip(header.loans, *lent, strict=True)]
-    ends = optional("lower", cells), optional("upper", cells)
+        lent, weights = array("borrowed", n_loans, cells), array("borrowed_weights", n_loans, nodes, most=1)
+        lent_carried = (
+            [format_1.lent_carried(structure, each, draws) for each in lent]
+            if is_format_1
+            else array("borrowed_carried", n_loans, cells)
+        )
+        parts = zip(header.loans, lent, lent_carried, weights, strict=True)
+        history = replace(history, loans=tuple(Loan(*loan, *arrays) for loan, *arrays in parts))
+    for name in "interchangeable_nodes", "unconverged_nodes":
+        if not isinstance(named := header.diagnostics.get(name, []), list) or set(named) - {*range(nodes)}:
+            raise _damaged("its diagnostics name a node that it lacks")
+    ends, beliefs = (optional("lower", cells), optional("upper", cells)), optional("beliefs", -1)
+    estimate = Estimate(tables, header.diagnostics, *ends, beliefs, draws, evidence=optional("evidence", -1))
     return SavedFit(
-        network,
-        Estimate(tables, header.diagnostics, *ends, optional("beliefs", -1), draws),
-        header.algorithm,
-        array("counts", cells),
-        array("trusted", cells),
-        History(
-            array("observed", nodes),
-            header.cases,
-            tuple(header.batches),
-            tuple(header.statements),
-            header.options,
-            tuple(loans),
-        ),
+        network, estimate, header.algorithm, counts, carried.copy, array("trusted", cells), history
     )
 
 

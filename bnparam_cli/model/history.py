@@ -7,6 +7,7 @@ import numpy as np
 
 from bnparam_cli.model.arrays import Floats
 from bnparam_cli.model.cases import MISSING, Cases
+from bnparam_cli.model.network import Structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +16,8 @@ class Loan:
 
     name: str
     cases: float
-    counts: Floats  # (cells,)
+    counts: Floats  # (cells,): expected, where cells are blank
+    carried: Floats  # (cells,): the same, with blanks counted only for what they taught
     weights: Floats  # (nodes,): what one of them is worth, from 0 to 1
 
 
@@ -51,6 +53,12 @@ class History:
     def observed_share(self) -> Floats:
         """(nodes,). With no case yet, every node is taken to be observable."""
         return self.observed / self.cases if self.cases else np.ones(len(self.observed))
+
+
+def row_strengths(structure: Structure, draws: np.ndarray) -> Floats:
+    """The cases behind a Dirichlet density that is as sure of each row as the draws are: (rows,)."""
+    means, variances = draws.mean(axis=0, dtype=float), draws.var(axis=0, dtype=float)
+    return (structure.row_sums(means * (1 - means)) / structure.row_sums(variances).clip(1e-30) - 1).clip(0)
 
 
 def _digest(counts: Floats, observed: Floats) -> str:

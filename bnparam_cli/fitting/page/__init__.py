@@ -1,18 +1,17 @@
 """A fit as one self-contained page, for an expert to review."""
 
-from math import isnan
-
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bnparam_cli.fitting import changes, fitted_values, verdicts
+from bnparam_cli.fitting import changes, fitted_values, statement_lines
 from bnparam_cli.fitting.advise import questions, worth_asking
+from bnparam_cli.fitting.convergence import convergence_warning
 from bnparam_cli.fitting.fitted import Fitted
 from bnparam_cli.fitting.page import diagram
-from bnparam_cli.fitting.page.statements import verdicts_of
 from bnparam_cli.fitting.page.tables import tables_of
-from bnparam_cli.fitting.prose import some
+from bnparam_cli.fitting.prose import belief_text, some
+from bnparam_cli.fitting.verdicts import verdicts_of
 
-_QUESTIONS = 8
+_QUESTIONS, _STATEMENTS = 8, 1000
 
 
 def render_page(result: Fitted, title: str, target: str | None = None) -> str:
@@ -26,7 +25,7 @@ def render_page(result: Fitted, title: str, target: str | None = None) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=_percent, belief=_belief)
+    environment.filters.update(percent=_percent, belief=belief_text)
     return environment.get_template("page.html").render(
         result=result,
         title=title,
@@ -34,8 +33,10 @@ def render_page(result: Fitted, title: str, target: str | None = None) -> str:
         font=diagram.FONT,
         line=diagram.LINE,
         tables=tables_of(result),
-        verdicts=verdicts_of(result),
-        conflicts=[] if estimate.beliefs is None else list(verdicts.conflicts(result)),
+        verdicts=verdicts_of(result, _STATEMENTS),
+        conflicts=[] if estimate.beliefs is None else list(statement_lines.conflicts(result)),
+        experts=list(statement_lines.experts(result)),
+        warning=convergence_warning(result.saved),
         gates=list(fitted_values.gates(result)),
         sources=[*changes.continued(result), *changes.borrowed(result)],
         questions=worth_asking(asked),
@@ -45,15 +46,6 @@ def render_page(result: Fitted, title: str, target: str | None = None) -> str:
         span=_span,
         zip=zip,
     )
-
-
-def _belief(value: float) -> str:
-    """A belief as a percentage. It is a share of draws, so it is never shown as certain."""
-    if isnan(value):
-        return ""
-    if value > 0.99:
-        return "over 99%"
-    return "under 1%" if value < 0.01 else f"{value:.0%}"
 
 
 def _span(lower: float, upper: float) -> str:

@@ -1,0 +1,71 @@
+"""The counts that a posterior method continues from. A filled-in blank counts only for what it taught."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bnparam_cli.estimators.contract import Problem
+from bnparam_cli.estimators.registry import Method
+from bnparam_cli.fitting.learn import learn
+from bnparam_cli.model.arrays import Floats
+from bnparam_cli.model.history import row_strengths
+from bnparam_cli.model.network import Structure
+from bnparam_cli.model.progress import listening
+
+_ROUNDING = 1e-6  # of a case
+
+
+@dataclass(frozen=True, eq=False)
+class Blanks:
+    """The cases of a fit that show only part of a family."""
+
+    problem: Problem
+    method: Method
+    options: Any
+    seed: int
+    draws: np.ndarray  # of the problem's posterior
+    counts: Floats  # (cells,): expected
+
+    @cached_property
+    def taught(self) -> Floats:
+        """Their counts, scaled in each row to the strength that they add. That takes a fit without them."""
+        structure = self.problem.structure
+        with listening(None):
+            without = learn(replace(self.problem, cases=None), self.method, self.options, self.seed).draws
+        assert without is not None
+        gain = row_strengths(structure, self.draws) - row_strengths(structure, without)
+        return _at_most(structure, self.counts, gain)
+
+
+@dataclass(frozen=True, eq=False)
+class Carried:
+    """Call it for the counts, (cells,). Only saving and continuing need them, so only they pay for them."""
+
+    certain: Floats
+    blanks: Blanks | None = None
+
+    def __call__(self) -> Floats:
+        return self.certain + self.blanks.taught if self.blanks else self.certain
+
+
+def filled_in(expected: Floats, whole: Floats) -> Floats:
+    """The part of the expected counts that comes from families with a blank: (cells,)."""
+    return np.where(expected - whole > _ROUNDING, expected - whole, 0)
+
+
+def borne_out(structure: Structure, draws: np.ndarray, certain: Floats, unsure: Floats) -> Floats:
+    """As much of the `unsure` counts as leaves no row surer than its draws are: (cells,).
+
+    Cases that are either just like ours or unrelated have a mean worth far above the certainty that they add.
+    """
+    if not unsure.any():
+        return unsure
+    return _at_most(structure, unsure, row_strengths(structure, draws) - structure.row_sums(certain))
+
+
+def _at_most(structure: Structure, counts: Floats, cases: Floats) -> Floats:
+    """The counts, scaled down in each row that has more than its `cases`, (rows,)."""
+    shares = (cases / structure.row_sums(counts).clip(_ROUNDING)).clip(0, 1)
+    return shares[structure.row_of_cell] * counts

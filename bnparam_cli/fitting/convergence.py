@@ -1,0 +1,42 @@
+"""The warning that a fit's chains have not converged, for its summary and for every answer from it."""
+
+from math import nan
+
+from bnparam_cli.estimators.options import Pooled
+from bnparam_cli.formats.saved_fit import SavedFit
+from bnparam_cli.model.errors import listing
+
+_MORE_DRAWS, _MOST_DRAWS = 4, 100_000
+
+
+def convergence_warning(fit: SavedFit) -> str:
+    """Empty where they have converged, or the method has none."""
+    diagnostics, structure = fit.estimate.diagnostics, fit.network.structure
+    if diagnostics.get("converged", 1):
+        return ""
+    nodes = listing(structure.names[node] for node in diagnostics.get("unconverged_nodes", ()))
+    rhat, ess = (diagnostics.get(name, nan) for name in ("max_rhat", "min_ess"))
+    lines = _lines(fit, diagnostics.get("unconverged_lines", []))
+    return (
+        f"Warning: the chains have not converged{nodes and ' for '}{nodes} (R-hat up to {rhat:.2f}, "
+        f"effective sample size down to {ess:,.0f}), so estimates and intervals may be off. "
+        f"{lines and f'Statements on those nodes: {lines}. '}{_remedy(fit)}"
+    )
+
+
+def _lines(fit: SavedFit, positions: list[int]) -> str:
+    if not positions:
+        return ""
+    from bnparam_cli.fitting.knowledge import Text, knowledge_of  # other answers are spared the parser
+
+    stated = knowledge_of([*map(Text, fit.history.statements)], fit.network.structure).constraints
+    return listing(dict.fromkeys(each.place for at, each in enumerate(stated.statements) if at in positions))
+
+
+def _remedy(fit: SavedFit) -> str:
+    """The sampler's budget grows with `draws`."""
+    usual = Pooled().draws
+    draws = int(float(str(fit.history.options.get("draws", usual))))
+    if draws >= _MOST_DRAWS:
+        return "Loosen the narrowest statements, or give those nodes fewer parents or states."
+    return f"Repeat the fit with the option `draws={min(max(_MORE_DRAWS * draws, usual), _MOST_DRAWS)}`."

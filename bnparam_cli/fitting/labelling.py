@@ -1,0 +1,37 @@
+"""Hidden nodes whose states an earlier fit named at will, and what becomes of the counts that name them."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from bnparam_cli.fitting.knowledge import probabilities_of
+from bnparam_cli.model.arrays import Mask
+from bnparam_cli.model.cases import MISSING, Cases
+from bnparam_cli.model.comparisons import Query
+from bnparam_cli.model.constraints import Statement
+from bnparam_cli.model.history import Loan
+from bnparam_cli.model.network import Structure
+
+
+def tables_naming(structure: Structure, nodes: Iterable[int]) -> Mask:
+    """The cells of these nodes' tables, and of their children's: (cells,)."""
+    named = set(nodes)
+    tables = [not named.isdisjoint((node, *parents)) for node, parents in enumerate(structure.parents)]
+    return np.array(tables)[structure.node_of_cell]
+
+
+def told_apart(
+    structure: Structure, node: int, cases: Cases, statements: Sequence[Statement], loans: Sequence[Loan]
+) -> bool:
+    """Whether new cases, statements or loans give the node's states a meaning of their own."""
+    cells = tables_naming(structure, [node])
+    named = (each for statement in statements for each in probabilities_of(statement))
+    return (
+        bool(np.any(cases.states[node] > MISSING))
+        or any(loan.counts[cells].any() for loan in loans)
+        or any(each.gate is not None and cells[structure.node_cells[each.gate]] for each in statements)
+        or any(
+            node in dict([each.event, *each.given]) if isinstance(each, Query) else cells[each]
+            for each in named
+        )
+    )
