@@ -12,6 +12,7 @@ def command(model: str, queries: tuple[str, ...]) -> None:
     MODEL is a saved fit, which adds 90% intervals, or a network.
     """
     from bnparam_cli.commands.progress import with_progress
+    from bnparam_cli.fitting.convergence import convergence_warning
     from bnparam_cli.fitting.inputs import load_tables
     from bnparam_cli.fitting.query import answer
 
@@ -19,7 +20,7 @@ def command(model: str, queries: tuple[str, ...]) -> None:
     answers = with_progress("Querying", lambda: [answer(tables, text) for text in queries])
     for text, found in zip(queries, answers, strict=True):
         click.echo(f"{text.strip()} = {found}")
-    if tables.warning:
-        click.echo(tables.warning, err=True)
+    if warning := convergence_warning(tables.fit):
+        click.echo(warning, err=True)
     if tables.draws is None:
         click.echo("For intervals, fit with pooled and query the file of --out FILE.bnparam.", err=True)

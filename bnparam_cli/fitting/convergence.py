@@ -1,19 +1,21 @@
 """The warning that a fit's chains have not converged, for its summary and for every answer from it."""
 
 from math import nan
+from typing import TYPE_CHECKING
 
-from bnparam_cli.estimators.options import Pooled
-from bnparam_cli.formats.saved_fit import SavedFit
 from bnparam_cli.model.errors import listing
+
+if TYPE_CHECKING:
+    from bnparam_cli.formats.saved_fit import SavedFit
 
 _MORE_DRAWS, _MOST_DRAWS = 4, 100_000
 
 
-def convergence_warning(fit: SavedFit) -> str:
-    """Empty where they have converged, or the method has none."""
-    diagnostics, structure = fit.estimate.diagnostics, fit.network.structure
-    if diagnostics.get("converged", 1):
+def convergence_warning(fit: "SavedFit | None") -> str:
+    """Empty where they have converged, or there are none."""
+    if fit is None or fit.estimate.diagnostics.get("converged", 1):
         return ""
+    diagnostics, structure = fit.estimate.diagnostics, fit.network.structure
     nodes = listing(structure.names[node] for node in diagnostics.get("unconverged_nodes", ()))
     rhat, ess = (diagnostics.get(name, nan) for name in ("max_rhat", "min_ess"))
     lines = _lines(fit, diagnostics.get("unconverged_lines", []))
@@ -24,7 +26,7 @@ def convergence_warning(fit: SavedFit) -> str:
     )
 
 
-def _lines(fit: SavedFit, positions: list[int]) -> str:
+def _lines(fit: "SavedFit", positions: list[int]) -> str:
     if not positions:
         return ""
     from bnparam_cli.fitting.knowledge import Text, knowledge_of  # other answers are spared the parser
@@ -33,8 +35,10 @@ def _lines(fit: SavedFit, positions: list[int]) -> str:
     return listing(dict.fromkeys(each.place for at, each in enumerate(stated.statements) if at in positions))
 
 
-def _remedy(fit: SavedFit) -> str:
+def _remedy(fit: "SavedFit") -> str:
     """The sampler's budget grows with `draws`."""
+    from bnparam_cli.estimators.options import Pooled  # slow to import
+
     usual = Pooled().draws
     draws = int(float(str(fit.history.options.get("draws", usual))))
     if draws >= _MOST_DRAWS:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bnparam_cli.estimators.contract import Estimate, Estimator
+from bnparam_cli.estimators.contract import Estimator
 from bnparam_cli.fitting.borrow import borrowed_counts, loan_of, refuse_own, same_loans, weighed, with_loans
 from bnparam_cli.fitting.carried import Blanks, Carried, borne_out, filled_in
 from bnparam_cli.fitting.em import expected_counts
@@ -25,7 +25,7 @@ from bnparam_cli.fitting.knowledge import (
     statement_text,
     usable,
 )
-from bnparam_cli.fitting.labelling import tables_naming, told_apart
+from bnparam_cli.fitting.labelling import named_at_will, tables_naming, told_apart
 from bnparam_cli.fitting.learn import learn, pose, with_tables
 from bnparam_cli.fitting.methods import choose_method
 from bnparam_cli.fitting.result import Result
@@ -96,7 +96,7 @@ def fit(
     paths = model.file, said.file, *sources, *lenders
     inputs = tuple(Path(path) for path in paths if isinstance(path, str | PathLike))
     loans = tuple(with_loans(history.loans, new_loans))
-    relabelled: list[int] = []
+    unlabelled, relabelled = named_at_will(earlier) if earlier else [], []
     if earlier:
         refuse_new_trust(earlier, knowledge, said.file)
         known = knowledge_of(saved_texts(earlier, model.file), files.structure)
@@ -105,9 +105,7 @@ def fit(
             return replace(opened(earlier, model.file), inputs=inputs, earlier=earlier)
         new_lines = not_among(knowledge.constraints.statements, known.constraints.statements)
         relabelled = [
-            node
-            for node in _interchangeable(earlier.estimate)
-            if told_apart(structure, node, files.cases, new_lines, new_loans)
+            node for node in unlabelled if told_apart(structure, node, files.cases, new_lines, new_loans)
         ]
     knowledge = with_file_gates(model.network.with_structure(files.structure), knowledge, method)
     structure, stated, file = files.structure.with_orders(knowledge.orders), knowledge.constraints, said.file
@@ -117,8 +115,8 @@ def fit(
     problem = pose(structure, files.cases, usable(structure, stated, tables, method, source))
 
     shown, zeros = problem.counts, np.zeros(structure.n_cells)
-    before, carried = (earlier.counts, earlier.carried()) if earlier else (zeros, zeros)
-    carried = np.where(tables_naming(structure, relabelled), 0, carried)
+    held = (earlier.counts, earlier.carried()) if earlier else (zeros, zeros)
+    before, carried = np.where(tables_naming(structure, relabelled), 0, held)
     problem = with_tables(problem, tables)
     if method.samples_posterior:
         further = carried
@@ -133,9 +131,9 @@ def fit(
         counts = shown if is_complete else expected_counts(structure, files.cases, estimate.probabilities)
     if estimate.beliefs is not None:
         estimate = replace(estimate, beliefs=np.where(tables.refutes(stated), 0, estimate.beliefs))
-    if earlier and (unlabelled := {*_interchangeable(earlier.estimate)} - {*relabelled}):
+    if still_unlabelled := {*unlabelled} - {*relabelled}:
         # The carried counts now tell these nodes' states apart, but as arbitrarily as before.
-        nodes = sorted(unlabelled.union(_interchangeable(estimate)))
+        nodes = sorted(still_unlabelled.union(estimate.diagnostics.get("interchangeable_nodes", ())))
         estimate = replace(estimate, diagnostics={**estimate.diagnostics, "interchangeable_nodes": nodes})
 
     behind, blanks = further + counts, None
@@ -160,9 +158,5 @@ def fit(
         inputs=inputs,
         history=replace(history, statements=tuple(text for text, _ in texts), options=options, loans=loans),
         earlier=earlier,
-        relabelled=tuple(relabelled) if method.samples_posterior else (),
+        relabelled=tuple(relabelled),
     )
-
-
-def _interchangeable(estimate: Estimate) -> list[int]:
-    return list(estimate.diagnostics.get("interchangeable_nodes", ()))

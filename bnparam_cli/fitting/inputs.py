@@ -30,15 +30,6 @@ class Model(NamedTuple):
     def draws(self) -> np.ndarray | None:
         return self.fit.estimate.draws if self.fit else None
 
-    @property
-    def warning(self) -> str:
-        """What every answer must repeat, if anything."""
-        if not self.fit:
-            return ""
-        from bnparam_cli.fitting.convergence import convergence_warning  # slow to import
-
-        return convergence_warning(self.fit)
-
 
 def load_model(source: Any) -> Model:
     """From a path, a bundled name, a fit, a dict, arcs or a pgmpy model."""

@@ -5,12 +5,19 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from bnparam_cli.fitting.knowledge import probabilities_of
+from bnparam_cli.formats.saved_fit import SavedFit
 from bnparam_cli.model.arrays import Mask
 from bnparam_cli.model.cases import MISSING, Cases
 from bnparam_cli.model.comparisons import Query
 from bnparam_cli.model.constraints import Statement
 from bnparam_cli.model.history import Loan
 from bnparam_cli.model.network import Structure
+
+
+def named_at_will(fit: SavedFit) -> list[int]:
+    """The nodes that no case showed, and whose states nothing else told apart."""
+    nodes = fit.estimate.diagnostics.get("interchangeable_nodes", ())
+    return [node for node in nodes if not fit.history.observed[node]]
 
 
 def tables_naming(structure: Structure, nodes: Iterable[int]) -> Mask:

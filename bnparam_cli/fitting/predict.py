@@ -6,6 +6,7 @@ from warnings import warn
 
 import numpy as np
 
+from bnparam_cli.fitting.convergence import convergence_warning
 from bnparam_cli.fitting.inputs import as_list, load_tables, placing_cases
 from bnparam_cli.fitting.predictive import Predictive, predictive
 from bnparam_cli.formats.cases import read_cases
@@ -77,8 +78,8 @@ def prediction_columns(
         answers |= _columns(structure.nodes[node], found, is_alone=len(targets) == 1)
     for name in {"line", *answers}.intersection(kept):
         raise InputError(f"the predictions have a column {name!r} of their own. Rename the one to keep.")
-    if model.warning:
-        tell(model.warning)
+    if warning := convergence_warning(model.fit):
+        tell(warning)
     return {"line": files.lines} | files.kept_columns | answers
 
 

@@ -9,6 +9,7 @@ from warnings import warn
 
 import numpy as np
 
+from bnparam_cli.fitting.convergence import convergence_warning
 from bnparam_cli.fitting.inputs import Model, load_tables
 from bnparam_cli.fitting.predictive import predictive
 from bnparam_cli.formats.statements import parse_query
@@ -45,8 +46,8 @@ def query(network: Any, text: str) -> Answer:
     """A probability such as "P(Fail=yes | Alarm=on)". The network is as for `predict`."""
     model = load_tables(network)
     found = answer(model, text)
-    if model.warning:
-        warn(model.warning, stacklevel=2)
+    if warning := convergence_warning(model.fit):
+        warn(warning, stacklevel=2)
     return found
 
 

@@ -16,7 +16,7 @@ SUPPORTED, CONTRADICTED, CANNOT_TELL = "supported", "contradicted", "cannot tell
 NOT_CONTRADICTED = "not contradicted"  # all that a test which passes can say
 
 _STRONG, _WEAK = log(20), log(2)  # log Bayes factors
-_PLAIN_BELIEF = 0.8  # about that of a plain line, before any case
+_PLAIN_BELIEF = 0.95  # about that of a plain line, before any case
 
 
 class Verdict(NamedTuple):

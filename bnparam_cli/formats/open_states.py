@@ -26,11 +26,13 @@ class OpenStates:
         self.codes: dict[str, int] = {}
         self.declared: dict[str, None] = {}
         self.typed: dict[str, object] = {}
+        self.is_ordered = False  # by the source
 
     def declare(self, categories: Categories) -> None:
         """States that the source lists count even where no case shows them."""
         self.declared |= dict.fromkeys(state for state in categories.states if not is_blank(state))
         self.typed |= categories.typed
+        self.is_ordered |= categories.ordered
 
     def code(self, sheet: Sheet, text: str) -> int:
         text = text if text in self.declared else bare(next(iter(sheet.shown.get(text, ())), text))
@@ -63,7 +65,7 @@ class OpenStates:
         states = tuple(map(str, typed))
         is_ordered = is_numeric and texts == in_order(texts)
         node = replace(self.node, states=states, typed_states=typed, order=states if is_ordered else ())
-        node = replace(node, nominal=not is_numeric)
+        node = replace(node, nominal=not (is_numeric or self.is_ordered))
         position = {text: at for at, text in enumerate(texts)}
         recoded = np.array([*(position[spelling[text]] for text in self.codes), MISSING])
         return replace(node, from_cases="") if self.declared else node, recoded

@@ -91,7 +91,7 @@ def add_checks(page: Page, results: Results) -> None:
         "given as its mean over the fits in which it is not zero, or as its extreme if named max or min."
     )
     if any(entry.method and entry.method.statements == "weighed" for entry in results.algorithms):
-        caption += " A method that weighs statements may set aside any that does not bind."
+        caption += " A method that weighs statements need not keep any that does not bind."
     header = ["Algorithm", "Done", "Failed", "Largest violation", "Fits that violate", "Diagnostics"]
     columns = ["algorithm", "ok", "failed", "max_violation", "violating", "diagnostics"]
     page.tables(

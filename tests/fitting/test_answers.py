@@ -1,5 +1,6 @@
 """Queries, predictions and advice, against sums over the whole joint distribution of each draw."""
 
+from dataclasses import replace
 from io import StringIO
 
 import numpy as np
@@ -9,7 +10,7 @@ from pgmpy.inference import VariableElimination
 
 from bnparam_cli import Estimate, InputError, fit, predict, read_network
 from bnparam_cli.fitting.query import Answer
-from tests.support import CASES, PUMP, invoke
+from tests.support import CASES, EXPERT, PUMP, invoke
 
 CHAIN = {"A": ["no", "yes"], "B": {"states": ["no", "yes"], "parents": ["A"]}, "C": ["no", "yes"]}
 
@@ -94,6 +95,59 @@ def test_bad_questions_are_refused(arguments, message):
     done = invoke(*arguments)
     assert (done.exit_code, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("figures", "error", "text"),
+    [
+        ((0.31416, 0.2012, 0.4567), 0.004, "0.31 (90% interval 0.20 to 0.46)"),
+        ((0.31416, 0.3012, 0.3267), 1e-6, "0.314 (90% interval 0.301 to 0.327)"),
+        ((0.0123, 3.3e-7, 0.0456), 0.0006, "0.012 (90% interval 3e-07 to 0.046)"),
+        ((0.99962, 0.9912, 1.0), 0.002, "0.9996 (90% interval 0.991 to 1)"),
+    ],
+)
+def test_an_answer_shows_the_digits_that_its_draws_support(figures, error, text):
+    answer = Answer(*figures)
+    answer.error = error
+    assert (str(answer), answer) == (text, figures)
+
+
+def test_answers_repeat_the_warning_of_a_fit_that_did_not_converge(tmp_path):
+    def stuck(problem, rng, options):
+        report = {"converged": 0, "max_rhat": 1.4, "min_ess": 9.0, "unconverged_nodes": [6]}
+        return replace(dirichlet(problem, rng, options), diagnostics=report)
+
+    (result := fit(PUMP, CASES, algorithm=stuck)).save(saved := tmp_path / "stuck.bnparam")
+    with pytest.warns(UserWarning, match="not converged for Fail"):
+        answer = result.query("P(Fail=yes)")
+    assert answer.error == pytest.approx(enumerated(result, "Fail", {})[:, 0].std() / 3, rel=1e-3)
+    with pytest.warns(UserWarning, match="not converged for Fail"):
+        predict(saved, CASES, "Fail")
+    for arguments in (
+        ["query", saved, "P(Fail=yes)", "P(Temp=hot)"],
+        ["predict", saved, CASES, "--target", "Fail"],
+    ):
+        done = invoke(*arguments)
+        assert done.stderr.count("not converged for Fail") == 1 and "Warning" not in done.stdout
+
+
+def test_the_remedy_of_the_warning_works():
+    warning = fit(PUMP, CASES, EXPERT, options={"draws": 20}).summary().splitlines()[-1]
+    assert "not converged for " in warning and "Statements on those nodes: line " in warning
+    draws = int(warning.split("`draws=")[1].rstrip("`."))
+    assert "Warning" not in fit(PUMP, CASES, EXPERT, options={"draws": draws}).summary()
+
+
+def test_no_interval_is_stretched_to_hold_its_estimate(tmp_path):
+    def skewed(problem, rng, options):
+        draws = np.array([[0.999, 0.001]] * 99 + [[0.1, 0.9]])
+        return Estimate(draws.mean(axis=0), {}, draws[0], draws[0], None, draws)
+
+    result = fit({"A": ["no", "yes"]}, None, ["P(A=yes) < 0.5"], skewed)
+    assert result.query("P(A=yes)") == pytest.approx((0.00999, 0.001, 0.001))
+    assert "-> 0.010 (0.0010 to 0.0010)" in result.summary()
+    for name in "plot.svg", "page.html":
+        result.save(tmp_path / name)
 
 
 def test_an_answer_near_one_is_not_shown_as_one():

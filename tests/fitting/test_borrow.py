@@ -6,6 +6,7 @@ import pytest
 
 from bnparam_cli import fit, load, read_network
 from bnparam_cli.model.cases import sample
+from tests.fitting.pair import PAIR, counted
 from tests.support import CASES, PUMP, invoke
 
 ASIA = read_network("asia")
@@ -64,6 +65,22 @@ def test_the_command_reports_the_weights_and_spares_the_file(tmp_path):
     assert "Borrowed 300 cases from other.csv" in invoke(*arguments).stdout
     assert "is an input" in invoke(*arguments, "--table", other).stderr
     assert "count twice" in invoke(*arguments, "--borrow", CASES).stderr
+
+
+def test_a_posterior_allows_that_a_large_loan_is_unrelated():
+    own, other = counted(18, 2, 5, 5), counted(63_000, 7000, 6000, 24_000)
+    result = fit(PAIR, own, weight="w", borrow=other)
+    _, lower, upper = result.query("P(Y=yes | X=yes)")
+    assert lower < 0.55 and upper > 0.79
+    # The worth is a mean over "the same" and "unrelated", so it must not be exported as certainty.
+    assert result.history.loans[0].weights[1] > 0.1 and 10 <= result.network.experience[-1] < 100
+    assert "Each worth is a mean" in result.summary()
+
+
+def test_a_loan_with_blanks_lends_only_what_they_taught():
+    other = pd.concat([counted(4, 1, 1, 4), counted(250, 250, 250, 250).assign(X=None)])
+    [loan] = fit(PAIR, counted(1, 1, 1, 1), weight="w", borrow=other).history.loans
+    assert loan.counts[2:].sum() == pytest.approx(1010) and 10 <= loan.carried[2:].sum() < 50
 
 
 def test_cases_both_borrowed_and_fitted_are_warned_of():

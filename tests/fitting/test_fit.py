@@ -50,7 +50,7 @@ def test_the_example():
     outputs = "--out", "f.xdsl", "--table", "t.csv", "--plot", "p.png"
     done = run("fit", network, cases, "--constraints", expert, *outputs)
     assert done.exit_code == 0
-    for phrase in "from 40 cases and 13 statements", "Ignored columns: Pump", "speak against:\n  line 25":
+    for phrase in "from 40 cases and 13 statements", "Ignored columns: Pump", "contradicted    <1%  line 25":
         assert phrase in done.stdout
     assert "The cases favour Anna:\n  line 19, Anna" in done.stdout
     frame, truth = pd.read_csv("t.csv"), read_network(network).probabilities
@@ -61,7 +61,7 @@ def test_the_example():
 
     same = fit(network, cases, constraints=expert, algorithm="pooled", seed=1)
     assert same.network.probabilities == pytest.approx(frame.probability, abs=1e-12)
-    assert violations(same.network.structure, same.constraints, same.network.probabilities)[:-1].max() < 1e-7
+    assert violations(same.network.structure, same.constraints, same.network.probabilities)[:-1].max() < 0.01
     plain = fit(network, cases, algorithm="mapu").network.probabilities
     assert np.abs(frame.probability - truth).mean() < np.abs(plain - truth).mean()
 
@@ -163,8 +163,9 @@ def test_the_summary_names_what_went_against_the_statements():
     write("c.csv", "Z,A,B\n" + "up,yes,no\n" * 30 + "flat,yes,no\n")
     statements = ["P(Z=up) <= 0.5", "P(Z=flat) = 0", "P(B=yes | A=no) >= 0.999", "P(B=yes | A=yes) >= 0.01"]
     summary = fit("n.bif", "c.csv", statements, "qmap").summary()
-    assert "against:\n  line 1: P(Z=up) <= 0.5\n  line 2: P(Z=flat) = 0\nThe estimate" in summary
-    assert "qmap breaks:\n  line 1:" in summary
+    doubted = summary.split("\n\n")[0].splitlines()
+    assert "contradicted, broken by" in doubted[1] and "line 1: P(Z=up) <= 0.5" in doubted[1]
+    assert [line.split("line ")[1][0] for line in doubted if line.startswith("  contradicted")] == ["1", "2"]
     assert (
         "1 case cannot occur, given a zero in a statement or in a fixed table:\n  c.csv, line 32" in summary
     )

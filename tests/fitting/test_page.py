@@ -89,7 +89,7 @@ def test_the_page_shows_the_fit(browser, pages, pump):
     show(browser, pages / "pump.html", LAPTOP)
     assert len(texts(browser, "svg .arc")) == len(pump.network.structure.arc_parent)
     assert len(texts(browser, "#statements tbody tr")) == len(pump.constraints)
-    assert "Set aside" in texts(browser, ".review")[0]
+    assert "Contradicted" in texts(browser, ".review")[0]
     assert pump.advise("P(Fail=yes)")["question"][0].startswith(
         texts(browser, "#questions li")[0].split("?")[0]
     )
@@ -116,6 +116,6 @@ def test_the_command_writes_it_for_any_method(tmp_path):
     arguments = "fit", PUMP, CASES, "--constraints", EXPERT, "--algorithm", "cml"
     assert invoke(*arguments, "--report", page := tmp_path / "pump.html").exit_code == 0
     assert "gives no intervals" in page.read_text("utf-8")
-    assert "Not used by this method" in page.read_text("utf-8")
+    assert ", not used" in page.read_text("utf-8")
     assert "ends in .html" in invoke(*arguments, "--report", tmp_path / "pump.pdf").stderr
     assert "Did you mean 'Fail'" in invoke(*arguments, "--report", page, "--target", "Fial").stderr

@@ -58,6 +58,33 @@ def test_format_1_opens_answers_and_continues():
     assert fit(FIXTURE, CASES, algorithm="cml").history.cases == 80
 
 
+def test_format_1_with_blanks_and_a_loan_opens_whole_and_carries_less_than_it_counted(tmp_path):
+    """The fixtures were written by the last version with format 1. They are never to be written anew."""
+    old = load(path := FIXTURE.with_name("format-1-blanks.bnparam"))
+    structure, estimate, [loan] = old.network.structure, old.estimate, old.history.loans
+    held = {
+        "draws": estimate.draws,
+        "beliefs": estimate.beliefs,
+        "lower": estimate.lower,
+        "counts": old.counts,
+    }
+    with ZipFile(path) as archive:
+        for name, values in (
+            held | {"borrowed": [loan.counts], "experience": old.network.experience}
+        ).items():
+            np.testing.assert_array_equal(np.load(BytesIO(archive.read(f"{name}.npy"))), values)
+    assert "line 25, Ben" in old.summary().split("\n\n")[0] and "Borrowed 200 cases" in old.summary()
+
+    whole, blank = (structure.cells(structure.find(name)) for name in ("Load", "Wear"))
+    for carried, counts in (old.carried(), old.counts), (loan.carried, loan.counts):
+        assert np.all(carried <= counts) and np.array_equal(carried[whole], counts[whole])
+    assert 0 < loan.carried[blank].sum() < loan.counts[blank].sum()
+
+    back = reloaded(old, tmp_path)
+    assert back.summary() == old.summary() and np.array_equal(back.carried(), old.carried())
+    assert np.array_equal(fit(path).draws, old.draws) and fit(path, CASES).history.cases == 80
+
+
 def test_it_serves_as_a_network(tmp_path):
     assert invoke("convert", FIXTURE, tmp_path / "pump.net").exit_code == 0
     np.testing.assert_allclose(
@@ -140,10 +167,11 @@ def test_a_file_never_names_code_to_run(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (with_header(format=2), "Upgrade bnparam"),
+        (with_header(format=3), "Upgrade bnparam"),
         (with_header(nodes=[{"name": "A"}]), "damaged"),
         (with_header(nodes=[{"name": "A", "states": ["a"], "order": ["b"]}]), "damaged"),
         (with_header(statements=[]), "damaged"),
+        (with_header(diagnostics={"unconverged_nodes": [99]}), "damaged"),
         (lambda parts: parts | {"fit.json": "[" * 100_000}, "damaged"),
         (lambda parts: parts | {"draws.npy": parts["draws.npy"][:-8]}, "damaged"),
         (lambda parts: parts | {"counts.npy": npy(np.array([{}] * 40))}, "damaged"),

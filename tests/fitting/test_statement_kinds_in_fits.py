@@ -7,10 +7,10 @@ from click.testing import CliRunner
 from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import BIFReader
 
-from bnparam_cli import Estimate, InputError, fit, read_network
+from bnparam_cli import Estimate, InputError, fit, load, read_network
 from bnparam_cli.commands import main
-from bnparam_cli.fitting.findings import disputed
 from bnparam_cli.fitting.prose import figure
+from bnparam_cli.fitting.verdicts import CONTRADICTED, verdicts_of
 from bnparam_cli.fitting.violations import violations
 from bnparam_cli.model.cases import sample
 from bnparam_cli.model.network import Network, Structure
@@ -39,12 +39,16 @@ def referee(result, folder):
     return probability
 
 
+def disputed(result):
+    return [each.statement.line for each in verdicts_of(result) if each.cases == CONTRADICTED]
+
+
 def odds(probability):
     return probability / (1 - probability)
 
 
 @pytest.mark.parametrize("cases", [CASES, None], ids=["with cases", "without"])
-def test_the_saved_network_keeps_every_believed_statement(cases, tmp_path):
+def test_the_saved_network_follows_the_statements(cases, tmp_path):
     lines = [
         "5% <= P(Fail=yes) <= 8% with confidence 1",
         "P(Wear=severe | Fail=yes) ~ 0.7 within 0.02",
@@ -77,12 +81,12 @@ def test_the_saved_network_keeps_every_believed_statement(cases, tmp_path):
             abs(np.diff(levels, axis=0).mean()) - abs(np.diff(levels, axis=1).mean()),
         ]
     )
-    believed = result.estimate.beliefs >= 0.5
-    assert believed.sum() >= 5 and excess[believed].max() <= SLACK
+    # Only a binding line is kept exactly. A plain one is a reading, which may be a little off.
+    assert excess[0] <= SLACK and excess.max() <= 0.03
     summary = result.summary()
-    assert f"{lines[0]}  ({figure(p(Fail='yes'))})" in summary and "the words mean 0% to 10%" in summary
+    assert f"{lines[0]}  -> {figure(p(Fail='yes'))} (" in summary and "the words mean 0% to 10%" in summary
     assert f"Temp: normal {figure(p(Temp='normal'))}, hot {figure(p(Temp='hot'))}" in summary
-    assert ("from 0 cases" in summary) == ("The data speak" not in summary) == (cases is None)
+    assert cases or summary.count("cannot tell") == len(lines)
 
 
 def test_a_gate_is_saved_as_one_and_reported(tmp_path):
@@ -125,7 +129,7 @@ def test_experts_may_disagree_and_the_cases_judge():
     lines = ["expert Ben", "P(Temp=hot) <= 0.05", "expert Anna", "P(Temp=hot | Load=*) >= 0.1"]
     summary = fitted(*lines).summary()
     assert "Experts disagree: Ben and Anna. The cases favour Anna:\n  line 2, Ben: P(Temp=hot)" in summary
-    ben, anna = (int(part.split("%")[0]) for part in summary.split("mistaken: Ben ")[1].split("Anna "))
+    ben, anna = (int(summary.split(f"\n  {name}: ")[1].split("%")[0]) for name in ("Ben", "Anna"))
     assert ben > anna
     with pytest.raises(InputError, match="lines 2 and 4 contradict"):
         fitted(*lines[:3], f"{lines[3]} with confidence 1")
@@ -185,22 +189,18 @@ def test_other_methods_are_given_only_what_they_can_use():
     result, plain = fitted(*lines, algorithm="cml"), fitted(lines[1], algorithm="cml")
     assert np.array_equal(result.network.probabilities, plain.network.probabilities)
     assert result.estimate.diagnostics["unused_statements"] == 3
-    unused = result.summary().split("cml could not use these")[1]
-    assert [line in unused for line in lines] == [
-        True,
-        False,
-        True,
-        True,
-    ] and "breaks" not in result.summary()
+    faults = {each.statement.line: each.fault for each in verdicts_of(result)}
+    assert faults == {1: "not used", 2: "", 3: "not used", 4: "not used"}
+    assert "cml left 3 statements unused" in result.summary()
 
     def own(problem, rng, options):
         assert [each.text for each in problem.constraints.statements] == [lines[1]]
         return Estimate(problem.structure.uniform(), beliefs=[0.1])
 
-    assert "true:\n  line 2:" in fitted(*lines, algorithm=own).summary()
+    assert "10%  line 2:" in fitted(*lines, algorithm=own).summary().split("\n\n")[0]
 
 
-def test_the_cases_dispute_the_false_lines_alone():
+def test_the_cases_dispute_the_false_lines_alone(tmp_path):
     network = read_network(NETWORK)
     states = sample(network, 3000, np.random.default_rng(0)).states
     cases = pd.DataFrame(
@@ -214,8 +214,10 @@ def test_the_cases_dispute_the_false_lines_alone():
         "Fail depends more on Temp than on Wear": False,
         "Fail depends more on Wear than on Temp": True,
     }
-    assert disputed(fitted(*lines, cases=cases, algorithm="cml")).tolist() == [0, 2, 4]
-    assert disputed(fitted("Fail is a noisy-or", "Temp is a noisy-or", cases=cases)).tolist() == [0]
+    for algorithm in "cml", "pooled":
+        (result := fitted(*lines, cases=cases, algorithm=algorithm)).save(tmp_path / "fit.bnparam")
+        assert disputed(result) == disputed(load(tmp_path / "fit.bnparam")) == [1, 3, 5]
+    assert disputed(fitted("Fail is a noisy-or", "Temp is a noisy-or", cases=cases)) == [1]
 
 
 def test_figures_show_two_digits_near_the_ends():

@@ -1,5 +1,6 @@
 """Cuts, bins and states that come from the cases."""
 
+from dataclasses import replace
 from math import inf
 
 import numpy as np
@@ -82,7 +83,8 @@ def test_a_fit_resolves_states_and_cuts_and_needs_no_order_line(network):
 def test_cuts_and_orders_are_saved_and_predict_uses_them(network, tmp_path, extension):
     result, path = fit(network, CASES, algorithm="mapu"), tmp_path / f"fitted{extension}"
     result.save(path)
-    assert read_network(path).structure.nodes == result.network.structure.nodes
+    listed = tuple(replace(node, nominal=False) for node in result.network.structure.nodes)  # as in any file
+    assert read_network(path).structure.nodes == listed
     by_number = predict(path, pd.DataFrame({"Wear": "severe", "Age": [36, 37, 99]}), "Fail")
     assert by_number.equals(
         predict(result, pd.DataFrame({"Wear": "severe", "Age": ["L1", "L2", "L3"]}), "Fail")
