@@ -26,11 +26,13 @@ class OpenStates:
         self.codes: dict[str, int] = {}
         self.declared: dict[str, None] = {}
         self.typed: dict[str, object] = {}
+        self.is_ordered = False  # by the source
 
     def declare(self, categories: Categories) -> None:
         """States that the source lists count even where no case shows them."""
         self.declared |= dict.fromkeys(state for state in categories.states if not is_blank(state))
         self.typed |= categories.typed
+        self.is_ordered |= categories.ordered
 
     def code(self, sheet: Sheet, text: str) -> int:
         text = text if text in self.declared else bare(next(iter(sheet.shown.get(text, ())), text))
@@ -50,7 +52,7 @@ class OpenStates:
         texts = [*self.declared, *found]
         if not texts:
             raise InputError(f"the cases show no state of {name!r}. List its states in the network.")
-        is_numeric = all(isinstance(essence(text), Decimal) for text in texts)
+        is_numeric = are_numbers(texts)
         if (
             len(found) > MAX_NUMBERS
             and sum(isinstance(essence(text), Decimal) for text in found) > MAX_NUMBERS
@@ -63,9 +65,14 @@ class OpenStates:
         states = tuple(map(str, typed))
         is_ordered = is_numeric and texts == in_order(texts)
         node = replace(self.node, states=states, typed_states=typed, order=states if is_ordered else ())
+        node = replace(node, nominal=not (is_numeric or self.is_ordered))
         position = {text: at for at, text in enumerate(texts)}
         recoded = np.array([*(position[spelling[text]] for text in self.codes), MISSING])
         return replace(node, from_cases="") if self.declared else node, recoded
+
+
+def are_numbers(texts: Iterable[str]) -> bool:
+    return all(isinstance(essence(text), Decimal) for text in texts)
 
 
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
