@@ -32,7 +32,7 @@ class Node:
     edges: tuple[float, ...] = ()  # where the states are intervals of numbers: their bounds, in their order
     values: tuple[float, ...] = ()  # where each state stands for one number
     from_cases: Literal["", "states", "cuts"] = ""  # what is still open; open states have a placeholder
-    nominal: bool = False  # the states are words from the cases, so their sequence means nothing
+    nominal: bool = field(default=False, repr=False)  # words from the cases, whose sequence means nothing
 
     # How the node is shown, and what its caller calls it. None of this bears on a fit.
     label: str = field(default="", compare=False, repr=False)

@@ -4,42 +4,55 @@ import numpy as np
 from scipy.special import logit
 
 from bnparam_cli.model.arrays import Floats
+from bnparam_cli.model.comparisons import Query
 from bnparam_cli.model.problem import Problem
-from bnparam_cli.posterior.beliefs import beliefs_of
 from bnparam_cli.posterior.confidence import without_cases
 from bnparam_cli.posterior.prior.constants import Prior
 from bnparam_cli.posterior.prior.gates import expand_gates
 from bnparam_cli.posterior.sampler.convergence import draws_a_chain, warm_up
-from bnparam_cli.posterior.sampler.setup import set_up
-from bnparam_cli.posterior.statements.factors import NOBODY
+from bnparam_cli.posterior.sampler.setup import Setup, set_up
+from bnparam_cli.posterior.statements.conditions import probabilities_in
 from bnparam_cli.posterior.statements.readings import HOLDS, NEAR
 
 
+DECISIVE = np.log(20)
+
+
 def log_bayes_factors(problem: Problem, prior: Prior, draws: int, rng: np.random.Generator) -> Floats:
-    """(statements,). One with several conditions has the least of theirs, and a gate has NaN."""
-    statements = problem.constraints.statements
-    factors = np.array([0.0 if each.gate is None else np.nan for each in statements])
+    """(statements,). A gate has NaN, and a statement with several conditions has the least of theirs.
+
+    An influence has that of its overall effect, unless one step is decisively reversed.
+    """
+    factors = np.array([0.0 if each.gate is None else np.nan for each in problem.constraints.statements])
     problem = expand_gates(problem)[0]
     before = without_cases(problem)
-    if not statements or (problem.cases is None and np.array_equal(problem.counts, before.counts)):
+    if not len(factors) or (problem.cases is None and np.array_equal(problem.counts, before.counts)):
         return factors
-    after_odds, before_odds = (_log_odds(each, prior, draws, rng) for each in (problem, before))
-    return factors + [
-        min(after - earlier, default=0.0) for after, earlier in zip(after_odds, before_odds, strict=True)
-    ]
+    setup = set_up(problem, prior, rng, only_observes=True)
+    of_conditions = _log_odds(setup, draws) - _log_odds(set_up(before, prior, rng, only_observes=True), draws)
+    of_conditions *= _has_cases(problem, setup)
+    for at, (statement, own) in enumerate(zip(problem.constraints.statements, setup.terms.own, strict=True)):
+        least = min(of_conditions[own], default=0.0)
+        factors[at] += of_conditions[own[0]] if statement.influence and least > -DECISIVE else least
+    return factors
 
 
-def _log_odds(problem: Problem, prior: Prior, draws: int, rng: np.random.Generator) -> list[Floats]:
-    """Of each statement's conditions, under the posterior in which no statement has a factor."""
-    chains, terms, _ = set_up(problem, prior, rng, only_observes=True)
+def _log_odds(setup: Setup, draws: int) -> Floats:
+    """Of each condition, under the posterior in which no statement has a factor."""
+    chains = setup.chains
     warm_up(chains, draws)
     sample = chains.sample(draws_a_chain(chains, draws), chains.single_visits, widens_all=True)
     # Few draws fall in a narrow range, so there a reading with some slack stands in for the value.
     judged, half_a_draw = chains.density.factors.judged, 0.5 / len(sample.draws)
     chances = judged * sample.readings[:, HOLDS] + (1 - judged) * sample.readings[:, NEAR]
-    beliefs = beliefs_of(terms, sample)
-    found = (
-        chances[own] if terms.influence_of[at] == NOBODY else beliefs[[at]]
-        for at, own in enumerate(terms.own)
-    )
-    return [logit((each + half_a_draw) / (1 + 2 * half_a_draw)) for each in found]
+    return logit((chances + half_a_draw) / (1 + 2 * half_a_draw))
+
+
+def _has_cases(problem: Problem, setup: Setup) -> list[bool]:
+    """Whether each condition names a query or a row with cases. Other rows neither support nor refute it."""
+    structure, rows = problem.structure, setup.chains.density.rows
+    seen = ((structure.row_sums(rows.counts) > 0) | rows.has_blanks)[structure.row_of_cell]
+    return [
+        any(isinstance(each, Query) or seen[each] for each in probabilities_in(term.condition))
+        for term in setup.terms.terms
+    ]

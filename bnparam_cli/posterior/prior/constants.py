@@ -35,8 +35,8 @@ class Prior(NamedTuple):
     # The logarithms of a table's three scales. A root has only the first.
     base_scale: Normal = Normal(-0.1, 0.65, 1.7)
     root_scale: Normal = Normal(-0.1, 0.55, 1.2)
-    effect_scale: Normal = Normal(0.65, 0.5, 1.1)
-    unordered_scale: Normal = Normal(-1.4, 1.1)
+    effect_scale: Normal = Normal(0.65, 0.4, 1.2)
+    unordered_scale: Normal = Normal(-1.2, 0.7)
     # In units of the base scale.
     tilt: Normal = Normal(0.0, 1.1, 0.8)
     root_tilt: Normal = Normal(0.0, 1.4, 0.8)
@@ -48,14 +48,14 @@ class Prior(NamedTuple):
     unordered: float = 1.0
     nominal: float = 3.0
     monotone_unordered: float = 0.3
-    combination: Normal = Normal(0.0, 2.0, 1.0)
+    combination: Normal = Normal(0.0, 1.4, 1.3)
     bell: Normal = Normal(-1.6, 0.8)
     step: Normal = Normal(0.0, 0.6)
 
     # The first shape is the tight one, and the last is the exception.
     shapes: tuple[Shape, ...] = (
-        Shape(0, 0.57, 0.33, precision=60),
-        Shape(0, 0.16, 0.17, precision=5),
+        Shape(0, 0.57, 0.33, precision=35),
+        Shape(0, 0.16, 0.17, precision=3.5),
         Shape(1, 0.09, 0.03, strength=15, peak=1),
         Shape(2, 0.04, 0.16, strength=25, peak=0.99),
         Shape(2, 0.045, 0.04, strength=25, peak=0.92),
@@ -65,12 +65,13 @@ class Prior(NamedTuple):
     )
     sharpness: int = 3  # a peak's state is drawn from this power of the trend
     concentration: float = 3.5  # of a network's shares of the kinds
-    stray_rates: tuple[float, ...] = (0.001, 0.13, 0.65)  # of rows that do not take their table's shape
-    stray_shares: tuple[float, ...] = (0.5, 0.3, 0.2)
-    # The chance that the few rows which lines name in a table are named for being odd, and then that each is.
+    stray_rates: tuple[float, ...] = (0.001, 0.3)  # of rows that do not take their table's shape
+    stray_shares: tuple[float, ...] = (0.45, 0.55)
+    # The chance that the few rows which lines name in a table are named for being odd; and that each is an
+    # exception, if they are not and if they are.
     singled_out: float = 0.35
-    oddness: float = 0.8
-    monotone_precision: float = 0.6  # under an influence, the tight shape's is times this for each row
+    oddness: tuple[float, float] = (0.05, 0.8)
+    monotone_precision: float = 1.0  # under an influence, the tight shape's is times this for each row
 
     # With borrowed cases: what one may be worth, and the shares of those shapes beside the others' 1.
     worths: tuple[float, ...] = (1.0, 0.1, 0.01)
@@ -83,6 +84,10 @@ _NEVER = Normal(-30.0)
 ORDINAL = POOLED._replace(
     combination=Normal(),
     bell=_NEVER,
-    shapes=(Shape(0, 0.85, 0.85, precision=100), Shape(0, 0.14, 0.14, precision=15), Shape(1, 0.01, 0.01, strength=0.6)),
+    shapes=(
+        Shape(0, 0.85, 0.85, precision=100),
+        Shape(0, 0.14, 0.14, precision=15),
+        Shape(1, 0.01, 0.01, strength=0.6),
+    ),
 )
 NOISY_MAX = ORDINAL._replace(combination=Normal(0.0, 1.0, 3.0, 4.0))

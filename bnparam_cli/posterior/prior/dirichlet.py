@@ -59,6 +59,27 @@ def draw_dirichlet(exponents: Floats, out: Floats, rng: np.random.Generator) -> 
 
 
 @in_place
+def follow_exponents(old: Floats, new: Floats, row: Floats, rng: np.random.Generator) -> None:
+    """Turn a draw under the `old` exponents into one under the `new`, with little change if they are close.
+
+    A row is Gamma variables over their sum. One grows by adding another, and shrinks by a Beta factor.
+    """
+    size = total = 0.0
+    for k in range(len(row)):
+        size += old[k]
+    size = rng.standard_gamma(size) + SMALLEST
+    for k in range(len(row)):
+        row[k] *= size
+        if new[k] != old[k]:
+            change = rng.standard_gamma(abs(new[k] - old[k]))
+            kept = rng.standard_gamma(new[k]) + SMALLEST if new[k] < old[k] else 0.0
+            row[k] = row[k] * (kept / (kept + change)) if new[k] < old[k] else row[k] + change
+        total += row[k]
+    for k in range(len(row)):
+        row[k] = max(row[k] / total, SMALLEST) if new[k] > 0 else 0.0
+
+
+@in_place
 def draw_index(weights: Floats, rng: np.random.Generator) -> int:
     total, last = 0.0, 0
     for k in range(len(weights)):

@@ -76,7 +76,12 @@ def parameters_of(
             levels, both_ordered = int(structure.n_states[parent]), ordered and orders.ordered[parent]
             steps.append(add(levels - 1, prior.step, both_ordered and levels > 2))
             sd = (prior.unordered if both_ordered else prior.nominal) / n_parents**0.5
-            add(levels * states, Normal(sd=sd), prior.monotone_unordered if arc in monotone_arcs else 1, UNORDERED_SCALE)
+            add(
+                levels * states,
+                Normal(sd=sd),
+                prior.monotone_unordered if arc in monotone_arcs else 1,
+                UNORDERED_SCALE,
+            )
 
     counts, mean, sd_, scale, follows = (np.array(column) for column in zip(*runs, strict=True))
     unit, own_scale = (

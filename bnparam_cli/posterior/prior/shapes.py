@@ -85,7 +85,7 @@ def shapes_of(
         share,
         (np.diff(structure.node_arcs) == 0).astype(np.int64),
         np.tile(prior.stray_rates, 2),
-        np.repeat([0, prior.oddness], len(prior.stray_rates)),
+        np.repeat(prior.oddness, len(prior.stray_rates)),
         np.kron(np.column_stack([1 - odd, odd]), np.divide(prior.stray_shares, sum(prior.stray_shares))),
     )
 

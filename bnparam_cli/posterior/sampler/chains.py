@@ -47,9 +47,7 @@ class Sample(NamedTuple):
 
     def manners(self, n_experts: int) -> Floats:
         """(experts, manners)."""
-        return (
-            self.trace[..., -n_experts * N_MANNERS :].mean(axis=(0, 1), dtype=float).reshape(n_experts, -1)
-        )
+        return self.trace[..., -n_experts * N_MANNERS :].mean(axis=(0, 1), dtype=float).reshape(n_experts, -1)
 
     def thinned_and_joined(self, later: "Sample") -> "Sample":
         """Every second draw of each chain, and then its `later` ones, of which there are as many."""
@@ -124,7 +122,9 @@ class Chains:
                 is_watched,
                 trace=np.empty((draws, size), np.float32),
                 means=np.zeros(structure.n_cells),
-                shapes=np.zeros((structure.n_rows * bool(len(density.shapes.borrowed)), len(density.shapes.kind))),
+                shapes=np.zeros(
+                    (structure.n_rows * bool(len(density.shapes.borrowed)), len(density.shapes.kind))
+                ),
                 held=np.zeros(len(density.own.start) - 1),
                 true_influences=np.zeros_like(state.influence_totals),
                 readings=np.zeros_like(state.readings),

@@ -14,7 +14,8 @@ MOST_RHAT = 1.05
 _SMALL = 60  # cells; a larger network takes fewer draws, down to a quarter
 _WARM_UP = 100  # sweeps
 _AIM = 0.3  # of the draws, as the effective sample size that a further round is planned for
-_MOST_GROWTH = 8  # of a table's visits from one round to the next
+_SPARE = 0.25  # of the mean effort on a table, which each gets at least
+_MOST_GROWTH = 16  # of a table's visits from one round to the next
 # The budget, in the chains' units of cost: so many first rounds, but no less and seldom more than these.
 _ROUNDS, _LEAST_BUDGET, _USUAL_BUDGET = 60, 2e7, 1e8
 
@@ -67,7 +68,10 @@ def converged_sample(chains: Chains, draws: int, rng: np.random.Generator) -> tu
 def _more_visits(chains: Chains, visits: Ints, shortfall: Floats, fails: Mask) -> Ints:
     """`shortfall`, (nodes + 1,), is the effective sample size that is aimed at over the present one."""
     growth = np.where(fails, shortfall.clip(2), shortfall).clip(1, _MOST_GROWTH)
-    tables = np.rint(visits[:-2] * np.maximum(growth[:-1], min(growth[-1], 2) if fails[-1] else 1))
+    costs = chains.costs[:-2]
+    tables = visits[:-2] * np.maximum(growth[:-1], 1.5 if fails[-1] else 1)
+    # One table that fails costs a round for all, so cheap ones get visits to spare.
+    tables = np.rint(np.maximum(tables, _SPARE * np.mean(tables * costs) / costs))
     with_blanks = np.bincount(chains.structure.node_of_row, chains.density.rows.has_blanks) > 0
     # Filling in blanks, and sharing, are worth as much effort as the tables that they serve.
     blanks = tables[with_blanks].max(initial=0)
@@ -75,7 +79,7 @@ def _more_visits(chains: Chains, visits: Ints, shortfall: Floats, fails: Mask) -
         blanks = min(
             blanks, max(3 * chains.costs[:-2] @ tables / chains.costs[-2], np.median(tables[with_blanks]))
         )
-    return np.append(tables, [blanks, np.ceil(tables.mean())]).astype(np.int64)
+    return np.append(tables, [blanks, np.ceil(np.median(tables))]).astype(np.int64)
 
 
 def _diagnose(chains: Chains, sample: Sample, rng: np.random.Generator) -> Diagnosis:

@@ -91,7 +91,12 @@ def density_of(
     scopes = scopes_of(structure, program, expressions, factors.role, has_factor, parameters.first, movable)
 
     named = np.zeros(structure.n_rows, bool)
-    for at in (at for line, own in zip(statements, terms.own, strict=True) if not line.guesses for at in own):
+    for at in (
+        at
+        for line, own in zip(statements, terms.own, strict=True)
+        if not (line.guesses or line.influence)
+        for at in own
+    ):
         cells = [each for each in probabilities_in(terms.terms[at].condition) if not isinstance(each, Query)]
         named[structure.row_of_cell[cells]] = True
     monotone = np.isin(np.arange(structure.n_nodes), [each.node for each in influences])

@@ -6,7 +6,7 @@ import numpy as np
 
 from bnparam_cli.model.arrays import Floats, Ints
 from bnparam_cli.model.compiled import in_place
-from bnparam_cli.posterior.prior.dirichlet import draw_dirichlet, draw_index
+from bnparam_cli.posterior.prior.dirichlet import draw_dirichlet, draw_index, follow_exponents
 from bnparam_cli.posterior.prior.shapes import peak_chances, peak_terms, row_term, shape_exponents
 from bnparam_cli.posterior.sampler.density import Density
 from bnparam_cli.posterior.sampler.state import PEAK, RATES, SHAPE, State, Work
@@ -15,7 +15,7 @@ from bnparam_cli.posterior.sampler.state import PEAK, RATES, SHAPE, State, Work
 @in_place
 def draw_caution(rng: np.random.Generator) -> float:
     """From 0, where a step releases every tied row, to where it releases only those that always pass."""
-    return max(exp(3.2 * rng.random()) - 1.7, 0.0)
+    return max(exp(4 * rng.random() - 1.5) - 0.8, 0.0)
 
 
 @in_place
@@ -113,3 +113,20 @@ def draw_row(
     first, end = density.tables.row_cells[row], density.tables.row_cells[row + 1]
     posterior_exponents(density, state, row, choices, work.by_state[0])
     draw_dirichlet(work.by_state[0], state.values[first:end], rng)
+
+
+@in_place
+def remember_exponents(density: Density, state: State, work: Work, row: int) -> None:
+    posterior_exponents(
+        density, state, row, state.row_choices[row], work.exponents[0, density.tables.row_cells[row] :]
+    )
+
+
+@in_place
+def follow(
+    density: Density, state: State, work: Work, row: int, choices: Ints, rng: np.random.Generator
+) -> None:
+    """Carry the row from the remembered exponents to those of its present trend and these choices."""
+    first, end = density.tables.row_cells[row], density.tables.row_cells[row + 1]
+    posterior_exponents(density, state, row, choices, work.exponents[1, first:])
+    follow_exponents(work.exponents[0, first:], work.exponents[1, first:], state.values[first:end], rng)

@@ -10,8 +10,10 @@ from bnparam_cli.posterior.sampler.rows import (
     draw_caution,
     draw_choices,
     draw_row,
+    follow,
     holds,
     observe,
+    remember_exponents,
     shape_likelihoods,
 )
 from bnparam_cli.posterior.sampler.scopes import span
@@ -56,12 +58,17 @@ def step_shapes(density: Density, state: State, work: Work, node: int, rng: np.r
         totals[rate] = 0.0
         for chance in chances[rate]:
             totals[rate] += chance
+    afresh = rng.random() < 0.25
     table[RATES] = draw_index(totals, rng)
     table[SHAPE], n_changed = draw_index(chances[table[RATES]], rng), 0
     for at, row in enumerate(sampled):
         draw_choices(density, state, work, row, table, work.likelihoods[at], work.new_choices[at], rng)
         if rows.is_tied[row] and not rows.is_stated[row] and not work.is_held[row]:
-            draw_row(density, state, work, row, work.new_choices[at], rng)
+            if afresh:
+                draw_row(density, state, work, row, work.new_choices[at], rng)
+            else:
+                remember_exponents(density, state, work, row)
+                follow(density, state, work, row, work.new_choices[at], rng)
             work.changed[n_changed], n_changed = row, n_changed + 1
     if n_changed == 0 or accept(density, state, work, n_changed, NO_TREND, 0.0, rng):
         copy(table, state.table_choices[node], 0, 2)

@@ -40,7 +40,9 @@ def draw_shares(density: Density, state: State, work: Work, rng: np.random.Gener
                 tallies[shapes.kind[state.table_choices[node, SHAPE]]] += 1
         draw_dirichlet(tallies, state.kind_shares[is_root], rng)
         for shape, kind in enumerate(shapes.kind):
-            state.shares[is_root, shape] = state.kind_shares[is_root, kind] * shapes.within_kind[is_root, shape]
+            state.shares[is_root, shape] = (
+                state.kind_shares[is_root, kind] * shapes.within_kind[is_root, shape]
+            )
 
 
 @in_place

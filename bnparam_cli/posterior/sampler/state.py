@@ -54,6 +54,7 @@ class Work(NamedTuple):
     by_rate: Floats
     by_state: Floats  # (4, states)
     by_parameter: Floats  # (4, parameters)
+    exponents: Floats  # (2, cells): of released rows, before and after a proposal
     by_cell: Floats
     pair: Ints  # two cells of a row
     pair_steps: Floats  # that trade one for the other
@@ -123,6 +124,7 @@ def work_for(structure: Structure, density: Density, state: State) -> Work:
         by_rate=np.zeros(len(density.shapes.stray_rates)),
         by_state=np.zeros((4, structure.n_states.max())),
         by_parameter=np.zeros((6, len(state.trends))),
+        exponents=np.zeros((2, structure.n_cells)),
         by_cell=np.zeros(structure.n_cells),
         pair=np.zeros(2, np.int64),
         pair_steps=np.array([1.0, -1.0]),

@@ -68,6 +68,8 @@ def _visit(
     rows, scopes, row_cells = density.rows, density.scopes, density.tables.row_cells
     sampled = rows.sampled.items[span(rows.sampled, node)]
     if rows.has_trend[node] and len(sampled):
+        if phase == SETTLING:
+            set_means(density, state, work, node)
         step_trend(density, state, work, node, phase != SAMPLING, rng)
         set_means(density, state, work, node)
         if phase != SETTLING:
@@ -109,7 +111,10 @@ def _draw_untied(
     choices, even = state.table_choices[node], work.likelihoods[0]
     if rows.has_trend[node] and rows.sampled.start[node] == rows.sampled.start[node + 1]:
         draw_parameters(density.parameters, state.trends, state.shared, node, rng)
-        choices[SHAPE], choices[RATES] = draw_index(state.shares[shapes.is_root[node]], rng), draw_index(shapes.rate_shares[node], rng)
+        choices[SHAPE], choices[RATES] = (
+            draw_index(state.shares[shapes.is_root[node]], rng),
+            draw_index(shapes.rate_shares[node], rng),
+        )
     prepare(tables, density.parameters, state.trends, node, work.trend)
     for shape in range(len(even)):
         even[shape] = 1.0
@@ -164,7 +169,13 @@ def _record_draw(
     for place in record.watched:
         trace[at], at = state.values[place], at + 1
     for part in range(3 + len(state.manners)):
-        for value in state.shared if part == 0 else state.kind_shares[part - 1] if part < 3 else state.manners[part - 3]:
+        for value in (
+            state.shared
+            if part == 0
+            else state.kind_shares[part - 1]
+            if part < 3
+            else state.manners[part - 3]
+        ):
             trace[at], at = value, at + 1
     if is_whole:
         for cell in range(len(state.counts)):

@@ -14,13 +14,13 @@ from bnparam_cli.posterior.prior.shapes import TIGHT, trend_term
 from bnparam_cli.posterior.prior.trend import add_row_gradient, finish_gradient, prepare, row_mean
 from bnparam_cli.posterior.sampler.density import Density
 from bnparam_cli.posterior.sampler.proposals import accept, copy
-from bnparam_cli.posterior.sampler.rows import draw_caution, draw_row, holds, observe
+from bnparam_cli.posterior.sampler.rows import draw_caution, follow, holds, observe, remember_exponents
 from bnparam_cli.posterior.sampler.scopes import span
 from bnparam_cli.posterior.sampler.state import PEAK, SHAPE, State, Work
 
 _BEFORE, _GRADIENT, _MOMENTUM, _INVERSE_MASS, _CENTRE, _PRECISION = range(6)
 _ACCEPTANCE, _LEARNING_RATE = 0.7, 0.15
-_LENGTH, _MOST_STEPS = 4.0, 12  # of a trajectory
+_LENGTH, _MOST_STEPS = 6.0, 20  # of a trajectory
 _CROSSING = 0.3  # the share of trajectories in which an effect under an influence may change its sign
 
 
@@ -121,7 +121,10 @@ def _follow_trajectory(
     """
     first, end, trends = density.parameters.first[node], density.parameters.first[node + 1], state.trends
     own, signs, expressions = work.by_parameter, density.scopes.of_trend, density.expressions
-    n_steps, n_signs = min(int(_LENGTH / size + 1), _MOST_STEPS), signs.start[node + 1] - signs.start[node]
+    n_steps, n_signs = (
+        int(min(_LENGTH / size, _MOST_STEPS) * rng.random()) + 1,
+        signs.start[node + 1] - signs.start[node],
+    )
     size, crossing = size * (0.4 + 0.9 * rng.random()), int(rng.random() * n_signs / _CROSSING)
     _set_masses(density, state, work, node)
     before = after = ratio = 0.0
@@ -213,6 +216,7 @@ def step_trend(
         observe(density, state, work, row, is_tied and not is_released)
         work.informs[row] &= shapes.precision[node, shape] + shapes.peak[node, shape] > 0
         if is_released:
+            remember_exponents(density, state, work, row)
             work.changed[n_changed], n_changed = row, n_changed + 1
 
     sizes, kind, present = state.step_sizes[node], int(n_changed > 0), 0.0
@@ -231,14 +235,19 @@ def step_trend(
         if taken:
             for row in work.changed[:n_changed]:
                 row_mean(density.tables, density.parameters, state.trends, row, work.trend, state.means)
-                draw_row(density, state, work, row, state.row_choices[row], rng)
+                follow(density, state, work, row, state.row_choices[row], rng)
         by_trend, taken = taken, taken and accept(density, state, work, n_changed, node, 0.0, rng)
         if taken:
             present = proposed
+            for row in work.changed[:n_changed]:
+                copy(
+                    work.exponents[1],
+                    work.exponents[0],
+                    density.tables.row_cells[row],
+                    density.tables.row_cells[row + 1],
+                )
         else:
             copy(before, state.trends, first, end)
         if adapts and is_trajectory:
-            # Statements reject some fresh rows however short the step, so they count for less.
-            success = by_trend - 0.4 * (by_trend and not taken)
-            sizes[kind] = min(max(sizes[kind] * exp(_LEARNING_RATE * (success - _ACCEPTANCE)), 0.02), 1.3)
+            sizes[kind] = min(max(sizes[kind] * exp(_LEARNING_RATE * (by_trend - _ACCEPTANCE)), 0.02), 1.3)
     _draw_scales(density, state, node, rng)

@@ -62,6 +62,12 @@ def steps_of(structure: Structure, influence: Influence) -> Iterator[Comparison]
                 yield Comparison(((Form(tuple(terms)),),), -inf, 0.0)
 
 
+def total_of(steps: list[Comparison]) -> Comparison:
+    """That their sum holds."""
+    terms = tuple(term for step in steps for term in step.products[0][0].terms)
+    return Comparison(((Form(terms),),), -inf, 0.0)
+
+
 def _row(structure: Structure, probability: Probability) -> object:
     if isinstance(probability, Query):
         return probability.event[0], frozenset(probability.given)

@@ -12,7 +12,6 @@ EXACT, BLUNDER = 0, 3
 SLACK_PSEUDO_COUNTS = 3.2, 0.48, 0.32
 BLUNDER_PSEUDO_COUNTS = 0.5, 24.5
 N_MANNERS = 4
-BLUNDER_IS_MONOTONE = 0.25
 
 # The role of a condition. A GIVEN one's factor is in its reading, and an INFLUENCE's are summed first.
 PLAIN, UNCERTAIN, BINDING, GIVEN, INFLUENCE, OBSERVED = range(6)
@@ -26,6 +25,7 @@ class Factors(NamedTuple):
     judged: Floats  # the chance that the expert judged it, and did not look it up
     influence_expert: Ints  # (influences,): NOBODY for one with a confidence
     influence_weight: Ints  # (influences,): the weight of one with a confidence
+    influence_blunder: Floats  # (influences,): the chance that a blunder meets it
 
 
 @in_place
@@ -66,4 +66,6 @@ def influence_chances(
     monotone, expert = exp(min(total, 0.0)), factors.influence_expert[influence]
     if expert == NOBODY:
         return exp(weights[factors.influence_weight[influence]]) * monotone, 1 - monotone
-    return (1 - manners[expert, BLUNDER]) * monotone, manners[expert, BLUNDER] * BLUNDER_IS_MONOTONE
+    return (1 - manners[expert, BLUNDER]) * monotone, manners[expert, BLUNDER] * factors.influence_blunder[
+        influence
+    ]

@@ -19,6 +19,7 @@ from bnparam_cli.posterior.statements.conditions import (
     is_range,
     probabilities_in,
     steps_of,
+    total_of,
 )
 from bnparam_cli.posterior.statements.factors import (
     BINDING,
@@ -57,7 +58,7 @@ class Term(NamedTuple):
 class Terms:
     """Each statement's conditions, with those of one expert on one expression made one.
 
-    A statement that `only_observes` has conditions but no factor. `effects`, (arcs,), has the place of each
+    Where it `only_observes`, an influence's conditions are its overall effect and then its steps. `effects`, (arcs,), has the place of each
     effect among the trends' parameters, or NOBODY where the table has no trend.
     """
 
@@ -81,7 +82,10 @@ class Terms:
                 role, owner = (
                     (BINDING, NOBODY) if statement.binds else (PLAIN, self.experts.index(statement.expert))
                 )
-            if statement.influence:
+            if statement.influence and only_observes:
+                steps = list(steps_of(structure, statement.influence))
+                self.own[at] = [self.add(each, role, owner) for each in (total_of(steps), *steps)]
+            elif statement.influence:
                 self.influence_of[at] = self._add_influence(statement.influence, role, owner)
             else:
                 said[role, owner][at] = conditions_of(structure, statement)
@@ -149,7 +153,9 @@ class Terms:
         )
         experts, weights = (np.array([key[at] for key in self._influences], np.int64) for at in (1, 2))
         roles_and_owners = np.array(roles, np.int64), np.array(owners, np.int64)
-        return program, expressions, Factors(*roles_and_owners, blunder, judged, experts, weights)
+        n_steps = np.bincount(roles_and_owners[1][kind == STEP], minlength=len(experts))
+        factors = Factors(*roles_and_owners, blunder, judged, experts, weights, 1 / (1 + n_steps))
+        return program, expressions, factors
 
 
 def _bounds(term: Term) -> tuple[float, float, float, float, float]:
