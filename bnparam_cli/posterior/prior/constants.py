@@ -33,7 +33,7 @@ class Shape(NamedTuple):
 
 class Prior(NamedTuple):
     # The logarithms of a table's three scales. A root has only the first.
-    base_scale: Normal = Normal(-0.1, 0.65, 1.7)
+    base_scale: Normal = Normal(-0.3, 0.8, 0.9)
     root_scale: Normal = Normal(-0.1, 0.55, 1.2)
     effect_scale: Normal = Normal(0.65, 0.4, 1.2)
     unordered_scale: Normal = Normal(-1.2, 0.7)
@@ -48,7 +48,7 @@ class Prior(NamedTuple):
     unordered: float = 1.0
     nominal: float = 3.0
     monotone_unordered: float = 0.3
-    combination: Normal = Normal(0.0, 1.4, 1.3)
+    combination: Normal = Normal(0.0, 1.8, 1.0)
     bell: Normal = Normal(-1.6, 0.8)
     step: Normal = Normal(0.0, 0.6)
 

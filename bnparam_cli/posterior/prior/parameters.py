@@ -65,7 +65,7 @@ def parameters_of(
         )
         # Without a declared order, either end of the states may be the high one.
         combination = prior.combination if labels == DECLARED else prior.combination._replace(lean=0.0)
-        add(1, combination, ordered and n_parents > 0, key=("combination", labels))
+        add(1, combination, ordered and n_parents > 1, key=("combination", labels))
         add(1, prior.bell, ordered and states > 2)
         add(states, prior.base, states > 2, BASE_SCALE)
         for parent in parents:

@@ -62,6 +62,9 @@ def shapes_of(
     kinds, *shares, precision, strength, peak = np.array([*prior.shapes, *lent], float).T
     kind, share = kinds.astype(np.int64), np.array(shares) / np.sum(shares, axis=1, keepdims=True)
     kind_share = np.array([np.bincount(kind, each) for each in share])
+    # Were all its rows to ignore its trend, a table would lose that trend and seldom find it again.
+    pseudo_counts = prior.concentration * kind_share
+    pseudo_counts[0, kind[precision + peak == 0]] = 0
     states, n_rows, own = structure.n_states[:, None], np.diff(structure.node_rows), len(prior.shapes)
 
     precision = np.tile(precision, (structure.n_nodes, 1))
@@ -81,7 +84,7 @@ def shapes_of(
         named,
         kind,
         share / kind_share[:, kind],
-        prior.concentration * kind_share,
+        pseudo_counts,
         share,
         (np.diff(structure.node_arcs) == 0).astype(np.int64),
         np.tile(prior.stray_rates, 2),

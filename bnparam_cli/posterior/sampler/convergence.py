@@ -14,7 +14,7 @@ MOST_RHAT = 1.05
 _SMALL = 60  # cells; a larger network takes fewer draws, down to a quarter
 _WARM_UP = 100  # sweeps
 _AIM = 0.3  # of the draws, as the effective sample size that a further round is planned for
-_SPARE = 0.25  # of the mean effort on a table, which each gets at least
+_SPARE = 0.15  # of the mean effort on a table, which each gets at least
 _MOST_GROWTH = 16  # of a table's visits from one round to the next
 # The budget, in the chains' units of cost: so many first rounds, but no less and seldom more than these.
 _ROUNDS, _LEAST_BUDGET, _USUAL_BUDGET = 60, 2e7, 1e8

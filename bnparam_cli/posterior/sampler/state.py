@@ -84,7 +84,7 @@ def first_state(
     trends[expressions.places[signs]] = -expressions.weights[signs] * abs(trends[expressions.places[signs]])
     table_choices = np.zeros((n_nodes, 2), np.int64)
     table_choices[:, SHAPE] = np.where(np.diff(density.scopes.of_trend.start) > 0, TIGHT, TIGHT + 1)
-    kind_shares = np.array([rng.dirichlet(each + 1) for each in shapes.pseudo_counts])
+    kind_shares = shapes.pseudo_counts / shapes.pseudo_counts.sum(axis=1, keepdims=True)
     values = density.program.constants.copy()
     values[:n_cells] = table
     return State(

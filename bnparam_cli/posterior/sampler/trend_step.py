@@ -19,7 +19,7 @@ from bnparam_cli.posterior.sampler.scopes import span
 from bnparam_cli.posterior.sampler.state import PEAK, SHAPE, State, Work
 
 _BEFORE, _GRADIENT, _MOMENTUM, _INVERSE_MASS, _CENTRE, _PRECISION = range(6)
-_ACCEPTANCE, _LEARNING_RATE = 0.7, 0.15
+_ACCEPTANCE, _LEARNING_RATE = 0.75, 0.15
 _LENGTH, _MOST_STEPS = 6.0, 20  # of a trajectory
 _CROSSING = 0.3  # the share of trajectories in which an effect under an influence may change its sign
 
@@ -99,7 +99,9 @@ def _set_masses(density: Density, state: State, work: Work, node: int) -> None:
         tables.node_arcs[node + 1] - tables.node_arcs[node],
     )
     on_shape = on_pull * (scales[1] * n_parents + 1) ** 2 / 100
-    mass[first + TILT], mass[first + COMBINATION], mass[first + BELL] = on_pull, on_shape, on_shape
+    usual_combination = parameters.sd[first + COMBINATION] * state.shared[parameters.follows[first + COMBINATION]]
+    mass[first + TILT], mass[first + BELL] = on_pull, on_shape
+    mass[first + COMBINATION] = on_shape / (2 + usual_combination**2 / 4)
     for arc in range(tables.node_arcs[node], tables.node_arcs[node + 1]):
         mass[parameters.effect[arc]] = on_pull / 4
         for step in range(tables.n_states[tables.arc_parent[arc]] - 1):
@@ -125,7 +127,7 @@ def _follow_trajectory(
         int(min(_LENGTH / size, _MOST_STEPS) * rng.random()) + 1,
         signs.start[node + 1] - signs.start[node],
     )
-    size, crossing = size * (0.4 + 0.9 * rng.random()), int(rng.random() * n_signs / _CROSSING)
+    size, crossing = size * (0.1 + 1.2 * rng.random()), int(rng.random() * n_signs / _CROSSING)
     _set_masses(density, state, work, node)
     before = after = ratio = 0.0
     for at in range(first, end):
@@ -225,7 +227,7 @@ def step_trend(
         copy(state.trends, before, first, end)
         if is_trajectory:
             present, proposed, ratio = _follow_trajectory(density, state, work, node, sizes[kind], rng)
-        elif density.parameters.sd[first + scale] > 0 and rng.random() < (0.3 if scale < 2 else 1):
+        elif density.parameters.sd[first + scale] > 0 and rng.random() < 0.6:
             _rescale(density, state, node, scale, rng)
             proposed = _log_likelihood(density, state, work, node, False)
         else:

@@ -9,7 +9,7 @@ from bnparam_cli.posterior.statements.readings import FAR, HOLDS, NEAR
 
 # An expert's plain lines are exact, have either slack, or are blunders: her manners, and their priors.
 EXACT, BLUNDER = 0, 3
-SLACK_PSEUDO_COUNTS = 3.2, 0.48, 0.32
+SLACK_PSEUDO_COUNTS = 1.56, 0.3, 0.14
 BLUNDER_PSEUDO_COUNTS = 0.5, 24.5
 N_MANNERS = 4
 
