@@ -45,10 +45,8 @@ def summarised(
     """An estimate for each of the `centres` of one posterior."""
     expanded, restore = expand_gates(problem)
     posterior = sample_posterior(expanded, prior, draws, rng)
-    drawn, diagnostics = (
-        restore(posterior.draws),
-        posterior.diagnostics | contradictions(expanded, posterior.free),
-    )
+    drawn, diagnostics = restore(posterior.draws), dict(posterior.diagnostics)
+    diagnostics |= contradictions(expanded, posterior.free)
     if "unconverged_nodes" in diagnostics:
         diagnostics["unconverged_nodes"] = original_nodes(
             expanded.structure, diagnostics["unconverged_nodes"]

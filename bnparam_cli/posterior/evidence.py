@@ -14,7 +14,6 @@ from bnparam_cli.posterior.sampler.setup import Setup, set_up
 from bnparam_cli.posterior.statements.conditions import probabilities_in
 from bnparam_cli.posterior.statements.readings import HOLDS, NEAR
 
-
 DECISIVE = np.log(20)
 
 

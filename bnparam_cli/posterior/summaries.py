@@ -34,7 +34,7 @@ def interval(draws: np.ndarray) -> Floats:
 def mean(posterior: "Posterior") -> Floats:
     """The tables with the least expected KL from the true network.
 
-    Each row is its mean, with a draw weighted by the probability that it gives the row's parents. Those weights
+    Each row is its mean, with a draw weighted by the probability that it gives the row's parents. The weights
     matter where a statement on a query ties a table to the ones above it, and are left out elsewhere.
     """
     structure, nodes = posterior.problem.structure, np.flatnonzero(posterior.is_queried)
@@ -65,7 +65,7 @@ def geometric_mean(posterior: "Posterior") -> Floats:
 
 
 def _among_binding(posterior: "Posterior", table: Floats) -> Floats:
-    """The optimum among the tables that keep the binding statements. A plain mean keeps any that are linear."""
+    """The optimum among the tables that keep the binding statements. A mean keeps all linear ones."""
     problem = posterior.problem
     structure, binding = problem.structure, problem.constraints.binding()
     if problem.kept is not None:

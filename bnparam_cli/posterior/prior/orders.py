@@ -11,7 +11,7 @@ DECLARED = 0
 
 
 class Orders(NamedTuple):
-    """Nodes with the same `labels` run the same way. Only in DECLARED is it known which end is the high one."""
+    """Nodes with the same `labels` run the same way. Only in DECLARED is the high end known."""
 
     labels: list[int]  # (nodes,)
     ordered: list[bool]  # (nodes,)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnparam_cli.model.arrays import Floats, Ints, offsets
+from bnparam_cli.model.arrays import Floats, Ints
 from bnparam_cli.model.compiled import in_place
 from bnparam_cli.model.network import Structure
 from bnparam_cli.posterior.prior.constants import Normal, Prior
@@ -83,25 +83,15 @@ def parameters_of(
                 UNORDERED_SCALE,
             )
 
-    counts, mean, sd_, scale, follows = (np.array(column) for column in zip(*runs, strict=True))
-    unit, own_scale = (
-        np.zeros(len(shared), np.int64),
-        np.repeat(first, np.diff([*first, size])) + scale.repeat(counts),
-    )
-    each = follows.repeat(counts)
-    scaled = (each > 0) & (scale.repeat(counts) != UNSCALED)
-    unit[each[scaled]] = each[own_scale[scaled]]
+    counts, *columns = zip(*runs, strict=True)
+    means, sds = (np.array(column, float).repeat(counts) for column in columns[:2])
+    scales, follows = (np.array(column, np.int64).repeat(counts) for column in columns[2:])
+    starts, units = np.array([*first, size], np.int64), np.zeros(len(shared), np.int64)
+    is_scaled, own_scale = (follows > 0) & (scales != UNSCALED), starts[:-1].repeat(np.diff(starts)) + scales
+    units[follows[is_scaled]] = follows[own_scale[is_scaled]]
     _, shared_mean, shared_sd = np.array(list(shared.values())).T.copy()
-    return Parameters(
-        offsets(np.diff([*first, size])),
-        np.array(effect, np.int64),
-        np.array(steps, np.int64),
-        *(column.astype(float).repeat(counts) for column in (mean, sd_)),
-        *(column.astype(np.int64).repeat(counts) for column in (scale, follows)),
-        shared_mean,
-        shared_sd,
-        unit,
-    )
+    places = np.array(effect, np.int64), np.array(steps, np.int64)
+    return Parameters(starts, *places, means, sds, scales, follows, shared_mean, shared_sd, units)
 
 
 @in_place

@@ -23,7 +23,7 @@ TIGHT = 0
 
 
 class Shapes(NamedTuple):
-    """A row's exponents are  strength(precision, trend) · trend + even + peak at one state + borrowed cases."""
+    """A row's exponents are: a multiple of its trend + even + peak at one state + worth · borrowed."""
 
     precision: Floats  # (nodes, shapes); 0 where the trend only picks the peak's state
     even: Floats  # (nodes, shapes)
@@ -89,7 +89,7 @@ def shapes_of(
         (np.diff(structure.node_arcs) == 0).astype(np.int64),
         np.tile(prior.stray_rates, 2),
         np.repeat(prior.oddness, len(prior.stray_rates)),
-        np.kron(np.column_stack([1 - odd, odd]), np.divide(prior.stray_shares, sum(prior.stray_shares))),
+        np.kron(np.column_stack([1 - odd, odd]), prior.stray_shares).astype(float),
     )
 
 

@@ -98,7 +98,10 @@ class Chains:
         records, networks = self._records(draws, widens_all)
         self._run([_Stage(visits, phase, draws)], records)
         whole = networks.reshape(-1, self.structure.n_cells)
-        means = (sum(parts) / len(whole) for parts in zip(*(record[-5:] for record in records), strict=True))
+        means = (
+            np.sum(parts, axis=0) / len(whole)
+            for parts in zip(*(record[-5:] for record in records), strict=True)
+        )
         return Sample(whole, np.array([record.trace for record in records]), *means)
 
     def cost(self, draws: int, visits: Ints) -> float:
@@ -178,7 +181,7 @@ def _costs(structure: Structure, density: Density, circuit: Circuit) -> tuple[Fl
     rows, scopes, steps = density.rows, density.scopes, density.program.steps
 
     def of_tables(of_rows: np.ndarray) -> Floats:
-        return np.bincount(structure.node_of_row, of_rows, structure.n_nodes)
+        return np.bincount(structure.node_of_row, of_rows, structure.n_nodes).astype(float)
 
     def totals(lists: Lists, of_items: np.ndarray) -> Floats:
         return np.diff(np.append(0, of_items[lists.items].cumsum())[lists.start])

@@ -1,14 +1,17 @@
 """A problem's posterior density, as the arrays that compiled code reads."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from bnparam_cli.model.arrays import Floats, Ints, Mask
+from bnparam_cli.model.arrays import Floats, Mask, offsets
 from bnparam_cli.model.comparisons import Query
+from bnparam_cli.model.compiled import in_place
 from bnparam_cli.model.constraints import Inequality, Statement
 from bnparam_cli.model.problem import Problem
+from bnparam_cli.numerics.circuit import Circuit
 from bnparam_cli.numerics.expressions import Program
 from bnparam_cli.numerics.region import Region
 from bnparam_cli.posterior.prior.constants import Prior
@@ -51,80 +54,83 @@ class Density(NamedTuple):
     own: Lists  # the conditions of each statement
 
 
+@in_place
+def is_informed(density: Density, node: int) -> bool:
+    """Whether anything bears on the table's trend. Other tables are summed out."""
+    sampled = density.rows.sampled
+    return density.rows.has_trend[node] and sampled.start[node] < sampled.start[node + 1]
+
+
 def density_of(
     problem: Problem,
     prior: Prior,
     region: Region,
-    blank_cells: Ints,
+    circuit: Circuit,
     conventions: list[Statement],
     only_observes: bool,
 ) -> tuple[Density, Terms]:
     """The `region` is that of the binding statements. Where it `only_observes`, no statement has a factor."""
-    structure, constraints = problem.structure, problem.constraints
-    statements, first_cells = constraints.statements, structure.row_cells[:-1]
+    structure, statements = problem.structure, problem.constraints.statements
     influences = [each.influence for each in statements if each.influence]
     # An influence from a simulated expert declares the listed order.
     structure = structure.with_orders({n: structure.ascending(n) for each in influences for n in each[:2]})
     kept = np.zeros(structure.n_cells, bool) if problem.kept is None else ~np.isnan(problem.kept)
     free = region.interior.free | kept if region.ties.shape[0] else np.ones(structure.n_cells, bool)
+    movable = free & ~kept & (structure.row_totals(1.0 * free) > 1)
 
     guesses = [] if only_observes else merged_guesses(statements)
-    stated = stated_rows(problem, guesses, free)
-    is_kept, is_stated = kept[first_cells], stated.exponents.astype(bool)
-    is_stated = (structure.row_sums(is_stated) > 0) & ~is_kept
-    has_trend = np.bincount(structure.node_of_row, ~is_kept & ~is_stated) * (structure.n_states > 1) > 0
-    orders = orders_of(structure)
+    stated, orders = stated_rows(problem, guesses, free & ~kept), orders_of(structure)
+    follows_trend = structure.row_totals(kept + stated.exponents) == 0
+    has_trend = (np.bincount(structure.node_of_cell, follows_trend) > 0) & (structure.n_states > 1)
     parameters = parameters_of(structure, orders, {structure.arc(*each[:2]) for each in influences}, prior)
 
     effects = np.where(has_trend.repeat(np.diff(structure.node_arcs)), parameters.effect, NOBODY)
     terms = Terms(structure, statements, effects, only_observes)
     for guess in guesses:
-        if isinstance(guess.probability, Query) or kept[guess.probability]:
+        if isinstance(guess.probability, Query):
             terms.add_guess(guess)
     for cells, exponent in stated.remainders:
         terms.add_power(cells, exponent)
     for statement in [*conventions, *_implied_equalities(region)]:
-        terms.add(*conditions_of(structure, statement), BINDING)
+        for condition in conditions_of(structure, statement):
+            terms.add(condition, BINDING)
     program, expressions, factors = terms.arrays()
     has_factor = (factors.role != OBSERVED) & (not only_observes)
-    movable = free & ~kept & (structure.row_totals(free * 1.0) > 1)
     scopes = scopes_of(structure, program, expressions, factors.role, has_factor, parameters.first, movable)
 
-    named = np.zeros(structure.n_rows, bool)
-    for at in (
-        at
-        for line, own in zip(statements, terms.own, strict=True)
-        if not (line.guesses or line.influence)
-        for at in own
-    ):
-        cells = [each for each in probabilities_in(terms.terms[at].condition) if not isinstance(each, Query)]
-        named[structure.row_of_cell[cells]] = True
-    monotone = np.isin(np.arange(structure.n_nodes), [each.node for each in influences])
-
     counts = (problem.counts - (0 if problem.trusted is None else problem.trusted)).clip(0) * free
-    is_tied = (np.diff(scopes.of_row.start) > 0) | (np.diff(scopes.of_table.start) > 0)[structure.node_of_row]
-    is_tied &= structure.row_sums(movable) > 0
+    is_kept, is_stated = structure.row_sums(kept) > 0, structure.row_sums(stated.exponents) > 0
+    is_queried = np.diff(scopes.of_table.start)[structure.node_of_row] > 0
+    is_tied = (is_queried | (np.diff(scopes.of_row.start) > 0)) & (structure.row_sums(movable) > 0)
     has_blanks = np.zeros(structure.n_rows, bool)
-    has_blanks[structure.row_of_cell[blank_cells]] = True
+    has_blanks[structure.row_of_cell[circuit.operands[circuit.operands < structure.n_cells]]] = True
+    has_blanks &= ~is_kept
     is_sampled = (is_tied | has_blanks | is_stated | (structure.row_sums(counts) > 0)) & ~is_kept
     sampled = Lists.of_pairs(structure.node_of_row[is_sampled], np.flatnonzero(is_sampled), structure.n_nodes)
-    rows = Rows(
-        counts,
-        *stated[:2],
-        is_stated,
-        is_kept,
-        is_tied,
-        has_blanks & ~is_kept,
-        is_sampled,
-        sampled,
-        has_trend,
+
+    monotone = np.isin(np.arange(structure.n_nodes), [each.node for each in influences])
+    density = Density(
+        Tables.of(structure, orders.ranks, orders.ordered, free),
+        parameters,
+        shapes_of(structure, _named_rows(statements, terms), monotone, problem.loans, prior),
+        Rows(counts, *stated[:2], is_stated, is_kept, is_tied, has_blanks, is_sampled, sampled, has_trend),
+        program,
+        expressions,
+        factors,
+        scopes,
+        Lists(offsets([len(own) for own in terms.own]), np.array(list(chain(*terms.own)), np.int64)),
     )
-    own = Lists(
-        np.cumsum([0, *map(len, terms.own)]), np.array([at for each in terms.own for at in each], np.int64)
-    )
-    tables = Tables.of(structure, orders.ranks, orders.ordered, free)
-    shapes = shapes_of(structure, named, monotone, problem.loans, prior)
-    return Density(tables, parameters, shapes, rows, program, expressions, factors, scopes, own), terms
+    return density, terms
+
+
+def _named_rows(statements: tuple[Statement, ...], terms: Terms) -> Mask:
+    structure = terms.structure
+    named = np.zeros(structure.n_rows, bool)
+    for statement, own in zip(statements, terms.own, strict=True):
+        if not (statement.guesses or statement.influence):
+            found = (each for at in own for each in probabilities_in(terms.terms[at].condition))
+            named[structure.row_of_cell[[each for each in found if not isinstance(each, Query)]]] = True
+    return named
 
 
 def _implied_equalities(region: Region) -> Iterator[Statement]:

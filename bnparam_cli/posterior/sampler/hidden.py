@@ -54,10 +54,10 @@ def _swaps(structure: Structure, node: int) -> Iterator[Swap]:
 
 
 class Labelling:
-    """A mode for the chains to start from, with its states named as the statements and the file's tables have it.
+    """A mode for the chains to start from, with its states named as the statements and kept tables have it.
 
     Where nothing tells a node's states apart, the posterior has a mode for each way to name them, and their
-    mean is useless. Binding `conventions` then pick one: an order on one entry for each two neighbouring states.
+    mean is useless. Binding `conventions` then pick one: an order on one entry for each two neighbours.
     """
 
     def __init__(self, problem: Problem, circuit: Circuit, rng: np.random.Generator) -> None:
@@ -105,7 +105,7 @@ class Labelling:
         return cells, table[cells], cases[cells]
 
     def _sort_states(self, node: int, table: Floats) -> None:
-        """Along the main direction in which they differ, since trends follow the order; the commoner end first."""
+        """Along their main difference, since trends follow the order, and with the commoner end first."""
         structure = self._problem.structure
         _, values, cases = self._informed(node, table)
         if not values.size:

@@ -22,7 +22,7 @@ _OPEN_END = 4.0  # how far past a one-sided bound an aim reaches, in log odds
 def _aim(
     density: Density, state: State, condition: int, cell: int, first: int, chosen: Floats, total: float
 ) -> tuple[float, float, float]:
-    """For a cell's share of the `total` in the `chosen` cells, as log odds: its value, and where the condition holds.
+    """A cell's share of the `total` of the `chosen` cells, and where the condition holds, in log odds.
 
     The other chosen cells keep their proportions. The range is empty if the share cannot decide the matter.
     """
@@ -73,11 +73,9 @@ def redraw_row(
     Such a draw would seldom meet a narrow range, so some proposals put one cell where a condition holds.
     """
     tables, aims, expressions = density.tables, density.scopes.aims, density.expressions
-    first, end, n_aims = (
-        tables.row_cells[row],
-        tables.row_cells[row + 1],
-        aims.start[row + 1] - aims.start[row],
-    )
+    first = tables.row_cells[row]
+    end = tables.row_cells[row + 1]
+    n_aims = aims.start[row + 1] - aims.start[row]
     condition, cell = _NO_AIM, _NO_AIM
     if n_aims and rng.random() < 0.85 - 0.8 * state.freedom[row]:
         condition, named = aims.items[aims.start[row] + int(rng.random() * n_aims)], 0
@@ -87,12 +85,10 @@ def redraw_row(
                 named += 1
                 cell = place if rng.random() * named < 1 else cell
 
-    is_whole, chosen, total, n_chosen = (
-        end - first == 2 or rng.random() < 0.6,
-        work.by_state[3, : end - first],
-        0.0,
-        0,
-    )
+    is_whole = end - first == 2 or rng.random() < 0.6
+    chosen = work.by_state[3, : end - first]
+    total = 0.0
+    n_chosen = 0
     for k in range(end - first):
         chosen[k] = tables.free[first + k] and (is_whole or first + k == cell or rng.random() < 0.5)
         total, n_chosen = total + chosen[k] * state.values[first + k], n_chosen + int(chosen[k])

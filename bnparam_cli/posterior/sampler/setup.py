@@ -1,6 +1,5 @@
 """From a problem to chains that are ready to run."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,16 +33,16 @@ def set_up(problem: Problem, prior: Prior, rng: np.random.Generator, only_observ
     if structure.n_cells > MOST_CELLS:
         largest = structure.names[np.diff(structure.node_cells).argmax()]
         raise InputError(
-            f"the tables hold {structure.n_cells:,} probabilities, and the limit for a posterior is {MOST_CELLS:,}. "
-            f"Give {largest!r}, the largest, fewer parents or states, or choose a method such as mapu."
+            f"the tables hold {structure.n_cells:,} probabilities, and the limit for a posterior is "
+            f"{MOST_CELLS:,}. Give {largest!r}, the largest, fewer parents or states, or choose a method "
+            "such as mapu."
         )
     circuit = Circuit.of(structure, problem.cases) if problem.cases else Circuit.empty(structure.n_cells)
     labelling = Labelling(problem, circuit, rng)
     conventions = [] if only_observes else labelling.conventions
     binding = [] if only_observes else [each for each in problem.constraints.statements if each.binds]
     region = Region(structure, Constraints.of([*binding, *conventions], structure.n_cells))
-    blank_cells = circuit.operands[circuit.operands < structure.n_cells]
-    density, terms = density_of(problem, prior, region, blank_cells, conventions, only_observes)
+    density, terms = density_of(problem, prior, region, circuit, conventions, only_observes)
     starts = [_start(problem, region, labelling.mode, density.tables.free, rng) for _ in range(N_CHAINS)]
     chains = Chains(
         structure, density, circuit, starts, len(terms.experts), np.zeros(len(terms.uncertain)), rng
@@ -65,10 +64,9 @@ def _start(
     table = structure.normalise(table * free)
     if problem.kept is not None:
         table = np.where(np.isnan(problem.kept), table, problem.kept)
-    stated = replace(binding, statements=tuple(replace(each, guesses=()) for each in binding.statements))
     if region.ties.shape[0] or any(each.comparisons for each in binding.statements):
         # The nearest table that keeps them lies on their boundary, perhaps with zeros that no prior allows.
-        table = satisfy(structure, stated, table, problem.kept, problem.counts)
+        table = satisfy(structure, binding, table, problem.kept, problem.counts)
         if region.ties.shape[0] and not len(binding.products):
             table = structure.normalise((table + 1e-3 * (region.interior.point - table)) * free)
     table = np.maximum(table, 1e-12) * free

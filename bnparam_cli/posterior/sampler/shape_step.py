@@ -17,7 +17,7 @@ from bnparam_cli.posterior.sampler.rows import (
     shape_likelihoods,
 )
 from bnparam_cli.posterior.sampler.scopes import span
-from bnparam_cli.posterior.sampler.state import SHAPE, RATES, State, Work
+from bnparam_cli.posterior.sampler.state import RATES, SHAPE, State, Work
 
 
 @in_place

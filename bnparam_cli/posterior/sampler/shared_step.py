@@ -1,33 +1,24 @@
 """Conjugate draws of what the tables share, and of each expert's manners."""
 
-from math import exp, sqrt
+from math import sqrt
 
 import numpy as np
 
 from bnparam_cli.model.compiled import in_place
 from bnparam_cli.posterior.prior.dirichlet import draw_dirichlet, draw_index
-from bnparam_cli.posterior.prior.parameters import BASES, N_SCALES, UNSCALED, scales_of
-from bnparam_cli.posterior.sampler.density import Density
+from bnparam_cli.posterior.prior.parameters import BASES, scales_of
+from bnparam_cli.posterior.sampler.density import Density, is_informed
 from bnparam_cli.posterior.sampler.proposals import copy
 from bnparam_cli.posterior.sampler.state import SHAPE, State, Work
 from bnparam_cli.posterior.statements.factors import (
     BLUNDER,
     BLUNDER_PSEUDO_COUNTS,
-    SLACK_PSEUDO_COUNTS,
     NOBODY,
     PLAIN,
+    SLACK_PSEUDO_COUNTS,
     influence_chances,
     manner_chances,
 )
-
-
-@in_place
-def _is_informed(density: Density, node: int) -> bool:
-    """Other tables are summed out."""
-    return (
-        density.rows.has_trend[node]
-        and density.rows.sampled.start[node] < density.rows.sampled.start[node + 1]
-    )
 
 
 @in_place
@@ -36,7 +27,7 @@ def draw_shares(density: Density, state: State, work: Work, rng: np.random.Gener
     for is_root in range(2):
         copy(shapes.pseudo_counts[is_root], tallies, 0, state.kind_shares.shape[1])
         for node in range(len(state.table_choices)):
-            if shapes.is_root[node] == is_root and _is_informed(density, node):
+            if shapes.is_root[node] == is_root and is_informed(density, node):
                 tallies[shapes.kind[state.table_choices[node, SHAPE]]] += 1
         draw_dirichlet(tallies, state.kind_shares[is_root], rng)
         for shape, kind in enumerate(shapes.kind):
@@ -52,7 +43,7 @@ def draw_shared(density: Density, state: State, work: Work, rng: np.random.Gener
         precisions[k] = parameters.shared_sd[k] ** -2
         sums[k] = precisions[k] * parameters.shared_mean[k]
     for node in range(len(state.table_choices)):
-        if _is_informed(density, node):
+        if is_informed(density, node):
             scales = scales_of(parameters, state.trends, node)
             for at in range(parameters.first[node], _end_of_shared(density, node)):
                 if parameters.follows[at]:
@@ -73,50 +64,6 @@ def _end_of_shared(density: Density, node: int) -> int:
         + tables.node_arcs[node + 1]
         - tables.node_arcs[node]
     )
-
-
-@in_place
-def shift_scales(density: Density, state: State, work: Work, rng: np.random.Generator) -> None:
-    """Move a scale in all tables at once, with the trends unchanged. One table at a time, it would only creep."""
-    parameters, shared = density.parameters, state.shared
-    counts, squares, sds, shifts = work.tallies[0], work.tallies[1], work.tallies[2], work.tallies[3]
-    for k in range(len(shared)):
-        counts[k] = squares[k] = sds[k] = shifts[k] = 0.0
-    for node in range(len(state.table_choices)):
-        if _is_informed(density, node):
-            scales, first = scales_of(parameters, state.trends, node), parameters.first[node]
-            for at in range(first, parameters.first[node + 1]):
-                if parameters.scale[at] != UNSCALED and parameters.sd[at] > 0:
-                    own = first + parameters.scale[at]
-                    z = (
-                        state.trends[at] / (parameters.sd[at] * scales[parameters.scale[at]])
-                        - shared[parameters.follows[at]]
-                    )
-                    k = parameters.follows[own]
-                    counts[k], squares[k], sds[k] = counts[k] + 1, squares[k] + z * z, parameters.sd[own]
-    for k in range(1, len(shared)):
-        present = -np.inf
-        for attempt in range(5 * (counts[k] > 0)):
-            shift = shifts[k] + (1.5 * rng.standard_normal() / sqrt(counts[k] + 2) if attempt else 0.0)
-            shrinkage = exp(-shift)
-            proposed = -counts[k] * shift - squares[k] * shrinkage**2 / 2
-            proposed -= (
-                (shared[k] + shift / sds[k] - parameters.shared_mean[k]) / parameters.shared_sd[k]
-            ) ** 2 / 2
-            for j in range(1, len(shared)):
-                if parameters.unit[j] == k:
-                    proposed -= (
-                        shift
-                        + ((shared[j] * shrinkage - parameters.shared_mean[j]) / parameters.shared_sd[j]) ** 2
-                        / 2
-                    )
-            if proposed - present > -rng.standard_exponential():
-                shifts[k], present = shift, proposed
-    for k in range(1, len(shared)):
-        shared[k] = shared[k] * exp(-shifts[parameters.unit[k]]) + (shifts[k] / sds[k] if counts[k] else 0.0)
-    for first in parameters.first[:-1]:
-        for own in range(first, first + N_SCALES):
-            state.trends[own] += shifts[parameters.follows[own]]
 
 
 @in_place

@@ -9,7 +9,7 @@ from bnparam_cli.model.network import Structure
 from bnparam_cli.posterior.prior.shapes import TIGHT
 from bnparam_cli.posterior.prior.trend import Trend
 from bnparam_cli.posterior.sampler.density import Density
-from bnparam_cli.posterior.statements.factors import N_MANNERS
+from bnparam_cli.posterior.statements.factors import N_MANNERS, usual_manners
 from bnparam_cli.posterior.statements.readings import SIGN
 
 SHAPE, PEAK = range(2)  # a row's choices
@@ -53,7 +53,12 @@ class Work(NamedTuple):
     by_shape: Floats  # (1 + stray rates, shapes)
     by_rate: Floats
     by_state: Floats  # (4, states)
-    by_parameter: Floats  # (4, parameters)
+    trends_before: Floats  # (parameters,), as are the next five
+    gradient: Floats
+    momentum: Floats
+    inverse_mass: Floats
+    prior_mean: Floats
+    prior_precision: Floats
     exponents: Floats  # (2, cells): of released rows, before and after a proposal
     by_cell: Floats
     pair: Ints  # two cells of a row
@@ -64,7 +69,7 @@ class Work(NamedTuple):
     is_touched: Mask  # (3, anything)
     new_readings: Floats
     new_totals: Floats
-    tallies: Floats  # (2, shared parameters)
+    tallies: Floats  # (4, shared parameters)
     manner_tallies: Floats
 
 
@@ -72,12 +77,10 @@ def first_state(
     density: Density, table: Floats, n_experts: int, weights: Floats, rng: np.random.Generator
 ) -> State:
     """Dispersed, with every effect that an influence names in its stated direction."""
-    tables, parameters, shapes, expressions = (
-        density.tables,
-        density.parameters,
-        density.shapes,
-        density.expressions,
-    )
+    tables = density.tables
+    parameters = density.parameters
+    shapes = density.shapes
+    expressions = density.expressions
     n_nodes, n_cells = len(tables.n_states), len(table)
     trends = parameters.mean + parameters.sd * rng.normal(0, 0.7, len(parameters.sd))
     signs = expressions.terms[expressions.forms[expressions.products[:-1][expressions.kind == SIGN]]]
@@ -91,7 +94,7 @@ def first_state(
         shared=parameters.shared_mean + parameters.shared_sd * rng.normal(0, 0.7, len(parameters.shared_sd)),
         kind_shares=kind_shares,
         shares=np.ascontiguousarray(kind_shares[:, shapes.kind] * shapes.within_kind),
-        manners=np.tile(np.array([0.78, 0.12, 0.08, 0.02]), (n_experts, 1)),
+        manners=np.tile(usual_manners(), (n_experts, 1)),
         trends=trends,
         table_choices=table_choices,
         row_choices=table_choices[tables.node_of_row],
@@ -123,7 +126,12 @@ def work_for(structure: Structure, density: Density, state: State) -> Work:
         by_shape=np.zeros((1 + len(density.shapes.stray_rates), n_shapes)),
         by_rate=np.zeros(len(density.shapes.stray_rates)),
         by_state=np.zeros((4, structure.n_states.max())),
-        by_parameter=np.zeros((6, len(state.trends))),
+        trends_before=np.zeros_like(state.trends),
+        gradient=np.zeros_like(state.trends),
+        momentum=np.zeros_like(state.trends),
+        inverse_mass=np.zeros_like(state.trends),
+        prior_mean=np.zeros_like(state.trends),
+        prior_precision=np.zeros_like(state.trends),
         exponents=np.zeros((2, structure.n_cells)),
         by_cell=np.zeros(structure.n_cells),
         pair=np.zeros(2, np.int64),
@@ -134,6 +142,6 @@ def work_for(structure: Structure, density: Density, state: State) -> Work:
         is_touched=np.zeros((3, most), bool),
         new_readings=np.zeros_like(state.readings),
         new_totals=np.zeros_like(state.influence_totals),
-        tallies=np.zeros((5, len(state.shared))),
+        tallies=np.zeros((4, len(state.shared))),
         manner_tallies=np.zeros((len(state.manners) + 1, N_MANNERS + 1)),
     )

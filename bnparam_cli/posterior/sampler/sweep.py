@@ -14,10 +14,11 @@ from bnparam_cli.posterior.sampler.density import Density
 from bnparam_cli.posterior.sampler.proposals import read_all
 from bnparam_cli.posterior.sampler.row_steps import redraw_row, slide
 from bnparam_cli.posterior.sampler.rows import draw_choices, draw_row
+from bnparam_cli.posterior.sampler.scales import shift_scales
 from bnparam_cli.posterior.sampler.scopes import span
 from bnparam_cli.posterior.sampler.shape_step import step_shapes
-from bnparam_cli.posterior.sampler.shared_step import draw_manners, draw_shared, draw_shares, shift_scales
-from bnparam_cli.posterior.sampler.state import SHAPE, RATES, State, Work
+from bnparam_cli.posterior.sampler.shared_step import draw_manners, draw_shared, draw_shares
+from bnparam_cli.posterior.sampler.state import RATES, SHAPE, State, Work
 from bnparam_cli.posterior.sampler.trend_step import set_means, step_trend
 from bnparam_cli.posterior.statements.factors import influence_chances
 from bnparam_cli.posterior.statements.readings import HOLDS, NEAR, POWER, power_share
@@ -111,10 +112,8 @@ def _draw_untied(
     choices, even = state.table_choices[node], work.likelihoods[0]
     if rows.has_trend[node] and rows.sampled.start[node] == rows.sampled.start[node + 1]:
         draw_parameters(density.parameters, state.trends, state.shared, node, rng)
-        choices[SHAPE], choices[RATES] = (
-            draw_index(state.shares[shapes.is_root[node]], rng),
-            draw_index(shapes.rate_shares[node], rng),
-        )
+        choices[SHAPE] = draw_index(state.shares[shapes.is_root[node]], rng)
+        choices[RATES] = draw_index(shapes.rate_shares[node], rng)
     prepare(tables, density.parameters, state.trends, node, work.trend)
     for shape in range(len(even)):
         even[shape] = 1.0

@@ -23,7 +23,12 @@ def conditions_of(structure: Structure, statement: Statement) -> list[Comparison
         found.append(Comparison(sides, -inf, 0.0))
     for each in statement.comparisons:
         found.append(_linear(structure, each.products[0][0], *each[1:]) if is_linear(each) else each)
-    return intersected(found)
+    return [each for each in intersected(found) if not _is_axiom(each)]
+
+
+def _is_axiom(condition: Comparison) -> bool:
+    """As that a row sums to 1."""
+    return condition.products == ((Form(),),) and condition.lower - 1e-9 <= 0 <= condition.upper + 1e-9
 
 
 def intersected(conditions: Iterable[Comparison]) -> list[Comparison]:
@@ -81,7 +86,7 @@ def _linear(structure: Structure, form: Form, lower: float, upper: float) -> Com
         own = rows[_row(structure, each)]
         each = Query(each.event, tuple(sorted(each.given))) if isinstance(each, Query) else int(each)
         own[each] = own.get(each, 0.0) + weight
-    constant, terms = form.constant, []
+    constant, terms = form.constant, list[tuple[float, Probability]]()
     for weights in rows.values():
         states = _states(structure, next(iter(weights)))
         # A row sums to 1, so a weight common to all its states is a constant.

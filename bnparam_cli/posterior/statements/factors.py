@@ -3,6 +3,8 @@
 from math import exp, log
 from typing import NamedTuple
 
+import numpy as np
+
 from bnparam_cli.model.arrays import Floats, Ints
 from bnparam_cli.model.compiled import in_place
 from bnparam_cli.posterior.statements.readings import FAR, HOLDS, NEAR
@@ -26,6 +28,11 @@ class Factors(NamedTuple):
     influence_expert: Ints  # (influences,): NOBODY for one with a confidence
     influence_weight: Ints  # (influences,): the weight of one with a confidence
     influence_blunder: Floats  # (influences,): the chance that a blunder meets it
+
+
+def usual_manners() -> Floats:
+    blunders = BLUNDER_PSEUDO_COUNTS[0] / sum(BLUNDER_PSEUDO_COUNTS)
+    return np.append((1 - blunders) * np.divide(SLACK_PSEUDO_COUNTS, sum(SLACK_PSEUDO_COUNTS)), blunders)
 
 
 @in_place

@@ -72,11 +72,9 @@ def read(
     With no `widening` of the slacks, NEAR is instead how far it is from holding. For a STEP, a SIGN and a
     POWER, NEAR is the logarithm of its factor.
     """
-    kind, lower, upper = (
-        expressions.kind[condition],
-        expressions.lower[condition],
-        expressions.upper[condition],
-    )
+    kind = expressions.kind[condition]
+    lower = expressions.lower[condition]
+    upper = expressions.upper[condition]
     value, variance = evaluate(expressions, condition, trends if kind == SIGN else values)
     if kind == POWER:
         out[NEAR] = lower * log(max(value, SMALLEST)) + upper * log(max(1 - value, SMALLEST))

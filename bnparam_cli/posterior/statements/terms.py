@@ -41,11 +41,11 @@ from bnparam_cli.posterior.statements.readings import (
     Expressions,
 )
 
-# Half the width of an equality, in log odds: a binding one on entries, any other on entries, and one on a query.
+# Half the width of an equality, in log odds: binding on entries, otherwise on entries, and on a query.
 _EXACT, _EQUAL, _EQUAL_QUERY = 1e-9, 1e-3, 0.01
 _WIDE = 0.4  # in log odds. The narrower a range is than this, the likelier its expert looked the number up
 _LEAST_JUDGED = 0.01
-STEP_SLACK = 0.06  # by about how much a step of a true influence may go the wrong way
+_STEP_SLACK = 0.06  # by about how much a step of a true influence may go the wrong way
 
 
 class Term(NamedTuple):
@@ -58,8 +58,8 @@ class Term(NamedTuple):
 class Terms:
     """Each statement's conditions, with those of one expert on one expression made one.
 
-    Where it `only_observes`, an influence's conditions are its overall effect and then its steps. `effects`, (arcs,), has the place of each
-    effect among the trends' parameters, or NOBODY where the table has no trend.
+    Where it `only_observes`, an influence's conditions are its overall effect and then its steps. `effects`,
+    (arcs,), has each effect's place among the trends' parameters, or NOBODY where the table has no trend.
     """
 
     def __init__(
@@ -162,7 +162,7 @@ def _bounds(term: Term) -> tuple[float, float, float, float, float]:
     """The two ends, their leeway, the chance that a blunder meets them, and that the expert judged them."""
     (_, lower, upper), kind, role, _ = term
     if kind not in (RANGE, COMPARISON):
-        return lower, upper, STEP_SLACK, 1, 1
+        return lower, upper, _STEP_SLACK, 1, 1
     least, most = (0.0, 1.0) if kind == RANGE else _reach(term.condition)
     if kind == RANGE:
         lower, upper = min(max(lower, 0), 1 - ROUNDING), max(min(upper, 1), ROUNDING)
@@ -177,7 +177,7 @@ def _bounds(term: Term) -> tuple[float, float, float, float, float]:
     # A blunder is true of a Beta(2, 2) number, placed between the least and the most that the value can be.
     low, high = (min(max((end - least) / (most - least + ROUNDING**2), 0), 1) for end in (lower, upper))
     spread = low * (1 - high) + high * (1 - low)
-    density = 3 * spread + (high - low) ** 2 * (1 - 3)  # its mean between the two
+    density = 3 * spread - 2 * (high - low) ** 2  # its mean between the two
     blunder = (high - low + leeway * spread) * max(density, 0) + ROUNDING**2
     return lower, upper, leeway, blunder, min(max(width / _WIDE, _LEAST_JUDGED), 1)
 

@@ -1,0 +1,137 @@
+"""Hamiltonian Monte Carlo (Neal 2011) on one table's trend, given its scales and its rows' shapes."""
+
+from math import sqrt
+
+import numpy as np
+
+from bnparam_cli.model.compiled import in_place
+from bnparam_cli.posterior.prior.parameters import BASES, BELL, COMBINATION, N_SCALES, TILT, scales_of
+from bnparam_cli.posterior.prior.shapes import trend_term
+from bnparam_cli.posterior.prior.trend import add_row_gradient, finish_gradient, prepare, row_mean
+from bnparam_cli.posterior.sampler.density import Density
+from bnparam_cli.posterior.sampler.scopes import span
+from bnparam_cli.posterior.sampler.state import PEAK, SHAPE, State, Work
+
+_LENGTH, _MOST_STEPS = 6.0, 20  # of the longest trajectory
+_CROSSING = 0.3  # the share of trajectories in which an effect under an influence may change its sign
+
+
+@in_place
+def log_likelihood(density: Density, state: State, work: Work, node: int, with_gradient: bool) -> float:
+    tables = density.tables
+    parameters = density.parameters
+    trends = state.trends
+    gradient = work.gradient
+    total, slopes = 0.0, work.by_state[1]
+    for at in range(parameters.first[node], parameters.first[node + 1] * with_gradient):
+        gradient[at] = 0.0
+    prepare(tables, parameters, trends, node, work.trend)
+    for row in density.rows.sampled.items[span(density.rows.sampled, node)]:
+        if work.informs[row]:
+            row_mean(tables, parameters, trends, row, work.trend, state.means)
+            seen = work.seen[tables.row_cells[row] : tables.row_cells[row + 1]]
+            shape, peak, held = state.row_choices[row, SHAPE], state.row_choices[row, PEAK], work.is_held[row]
+            total += trend_term(
+                tables, density.shapes, row, shape, peak, state.means, seen, held, work.by_state[0], slopes
+            )
+            if with_gradient:
+                add_row_gradient(tables, parameters, node, slopes, work.trend, gradient)
+    if with_gradient:
+        finish_gradient(tables, parameters, trends, node, work.trend, gradient)
+    return total
+
+
+@in_place
+def _set_masses(density: Density, state: State, work: Work, node: int) -> None:
+    """From the prior's precision and a rough Fisher information. Neither may depend on what is to move."""
+    tables, parameters, mass = density.tables, density.parameters, work.inverse_mass
+    first, end, states = parameters.first[node], parameters.first[node + 1], tables.n_states[node]
+    for at in range(first, end):
+        mass[at] = 0.0
+    on_pull, shares, heights = 0.0, work.by_state[0], tables.heights[tables.node_states[node] :]
+    for row in density.rows.sampled.items[span(density.rows.sampled, node)]:
+        if not work.informs[row]:
+            continue
+        cell, precision = tables.row_cells[row], density.shapes.precision[node, state.row_choices[row, SHAPE]]
+        cases = spread = centre = square = 0.0
+        for k in range(states):
+            shares[k] = (
+                state.values[cell + k] + 1e-6 if work.is_held[row] else work.seen[cell + k] + 1 / states
+            )
+            cases += shares[k]
+        for k in range(states):
+            shares[k] /= cases
+            spread += shares[k] * (1 - shares[k])
+            centre, square = centre + shares[k] * heights[k], square + shares[k] * heights[k] ** 2
+        strength = (precision + 0.7) / spread
+        worth = strength if work.is_held[row] or precision == 0 else 1 / (1 / cases + 1 / strength)
+        on_pull += worth * (square - centre**2) * (states - 1)
+        rest = row - tables.node_rows[node]
+        for k in range(states):
+            shares[k] *= worth * (1 - shares[k])
+            mass[first + BASES + k] += shares[k]
+        for arc in range(tables.node_arcs[node + 1] - 1, tables.node_arcs[node] - 1, -1):
+            parent = tables.arc_parent[arc]
+            rest, level = divmod(rest, tables.n_states[parent])
+            rank = tables.ranks[tables.node_states[parent] + level]
+            for k in range(states):
+                mass[parameters.steps[arc] + tables.n_states[parent] - 1 + rank * states + k] += shares[k]
+
+    scales = scales_of(parameters, state.trends, node)
+    n_parents = tables.node_arcs[node + 1] - tables.node_arcs[node]
+    on_shape = on_pull * (scales[1] * n_parents + 1) ** 2 / 100
+    usual_combination = (
+        parameters.sd[first + COMBINATION] * state.shared[parameters.follows[first + COMBINATION]]
+    )
+    mass[first + TILT], mass[first + BELL] = on_pull, on_shape
+    mass[first + COMBINATION] = on_shape / (2 + usual_combination**2 / 4)
+    for arc in range(tables.node_arcs[node], tables.node_arcs[node + 1]):
+        mass[parameters.effect[arc]] = on_pull / 4
+        for step in range(tables.n_states[tables.arc_parent[arc]] - 1):
+            mass[parameters.steps[arc] + step] = on_pull * scales[1] ** 2 / 30
+    for at in range(first, end):
+        sd = parameters.sd[at] * scales[parameters.scale[at]] * (at >= first + N_SCALES)
+        work.prior_mean[at] = parameters.mean[at] + sd * state.shared[parameters.follows[at]]
+        work.prior_precision[at] = 1 / sd**2 if sd > 0 else 0.0
+        mass[at] = 1 / (work.prior_precision[at] + mass[at]) if sd > 0 else 0.0
+
+
+@in_place
+def follow_trajectory(
+    density: Density, state: State, work: Work, node: int, size: float, rng: np.random.Generator
+) -> tuple[float, float, float]:
+    """Returns the log-likelihood before and after, and the rest of the logarithm of the Metropolis ratio.
+
+    Effects under influences mostly bounce off zero.
+    """
+    first, end, trends = density.parameters.first[node], density.parameters.first[node + 1], state.trends
+    signs, expressions = density.scopes.of_trend, density.expressions
+    n_steps = int(min(_LENGTH / size, _MOST_STEPS) * rng.random()) + 1
+    n_signs = signs.start[node + 1] - signs.start[node]
+    size, crossing = size * (0.1 + 1.2 * rng.random()), int(rng.random() * n_signs / _CROSSING)
+    _set_masses(density, state, work, node)
+    before = after = ratio = 0.0
+    for at in range(first, end):
+        z = rng.standard_normal() if work.inverse_mass[at] > 0 else 0.0
+        work.momentum[at] = z / sqrt(work.inverse_mass[at] + 1e-300)
+        ratio += (z * z + work.prior_precision[at] * (trends[at] - work.prior_mean[at]) ** 2) / 2
+    for step in range(n_steps + 1):
+        after = log_likelihood(density, state, work, node, True)
+        before = before if step else after
+        if not after > -1e100:
+            return before, -np.inf, 0.0
+        kick, drift = size * (1.0 if 0 < step < n_steps else 0.5), size * (step < n_steps)
+        for at in range(first, end):
+            work.momentum[at] += kick * (
+                work.gradient[at] - work.prior_precision[at] * (trends[at] - work.prior_mean[at])
+            )
+            trends[at] += drift * work.inverse_mass[at] * work.momentum[at]
+        for sign in range(n_signs):
+            condition = signs.items[signs.start[node] + sign]
+            at = expressions.places[expressions.terms[expressions.forms[expressions.products[condition]]]]
+            if sign != crossing and trends[at] * work.trends_before[at] < 0:
+                trends[at], work.momentum[at] = -trends[at], -work.momentum[at]
+    for at in range(first, end):
+        ratio -= work.inverse_mass[at] * work.momentum[at] ** 2 / 2
+        ratio -= work.prior_precision[at] * (trends[at] - work.prior_mean[at]) ** 2 / 2
+    return before, after, ratio
