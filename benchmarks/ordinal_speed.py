@@ -20,7 +20,7 @@ from bnparam_cli.model.cases import count, sample
 from bnparam_cli.model.constraints import Constraints
 from bnparam_cli.model.problem import Problem
 from bnparam_cli.model.seeds import named_rng
-from bnparam_cli.posterior.prior.constants import LEAST_EXPONENT, LEAST_SPREAD, POOLED, Normal
+from bnparam_cli.posterior.prior.constants import LEAST_EXPONENT, MOST_STRENGTH, POOLED, Normal
 from bnparam_cli.posterior.sampler.rhat import convergence
 
 if HAS_NUMPYRO := bool(find_spec("numpyro")):
@@ -92,11 +92,11 @@ def components(logits, counts: np.ndarray):
     """
     both = jnp.stack([0 * logits, logits], axis=1)
     mean, peaks = jax.nn.softmax(both), jax.nn.log_softmax(POOLED.sharpness * both)
-    spread, found = 2 * mean.prod(axis=1, keepdims=True) + LEAST_SPREAD, []
+    spread, found = 2 * mean.prod(axis=1, keepdims=True), []
     for at, shape in enumerate(POOLED.shapes):
         even = max(shape.strength * (2 * (1 - shape.peak) if shape.peak else 1), LEAST_EXPONENT)
         if shape.precision:
-            found.append((shape.precision * mean / spread + even, 0.0, at))
+            found.append((mean / (spread / shape.precision + 1 / MOST_STRENGTH) + even, 0.0, at))
         elif shape.peak:
             peak = max(2 * shape.strength * shape.peak - even, 0)
             found += [(even + peak * np.eye(2)[state], peaks[:, state], at) for state in range(2)]

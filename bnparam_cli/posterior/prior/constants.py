@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 LEAST_EXPONENT = 0.01  # of a Dirichlet density; with less, draws underflow
-LEAST_SPREAD = 1e-8  # added to 1 - Σ m², so that a row's strength stays finite
-MOST_PRECISION = 1e4
+MOST_STRENGTH = 1e10  # of a row around its trend, so that its density keeps its digits
 LEAK_OFF, LEAK_ON = 2.0, 0.4  # a gate's leak: the pseudo-counts of its lowest state, and of all the others
 
 
@@ -44,10 +43,9 @@ class Prior(NamedTuple):
     # In units of the effect scale. The lean holds between nodes with the same labels.
     effect: Normal = Normal(0.0, 1.0, 1.1, 0.5)
     effect_decay: float = 0.25  # effects shrink by this power of the number of parents
-    # In units of the unordered scale: for most arcs, one with a node of no order, and one under an influence.
+    # In units of the unordered scale: for most arcs, and for one with a node of no order.
     unordered: float = 1.0
     nominal: float = 3.0
-    monotone_unordered: float = 0.3
     combination: Normal = Normal(0.0, 1.8, 1.0)
     bell: Normal = Normal(-1.6, 0.8)
     step: Normal = Normal(0.0, 0.6)
@@ -71,7 +69,6 @@ class Prior(NamedTuple):
     # exception, if they are not and if they are.
     singled_out: float = 0.35
     oddness: tuple[float, float] = (0.05, 0.8)
-    monotone_precision: float = 1.0  # under an influence, the tight shape's is times this for each row
 
     # With borrowed cases: what one may be worth, and the shares of those shapes beside the others' 1.
     worths: tuple[float, ...] = (1.0, 0.1, 0.01)

@@ -79,7 +79,7 @@ def parameters_of(
             add(
                 levels * states,
                 Normal(sd=sd),
-                prior.monotone_unordered if arc in monotone_arcs else 1,
+                arc not in monotone_arcs,
                 UNORDERED_SCALE,
             )
 

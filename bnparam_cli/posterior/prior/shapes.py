@@ -11,12 +11,11 @@ from bnparam_cli.model.compiled import in_place
 from bnparam_cli.model.network import Structure
 from bnparam_cli.posterior.prior.constants import (
     LEAST_EXPONENT,
-    LEAST_SPREAD,
-    MOST_PRECISION,
+    MOST_STRENGTH,
     Prior,
     Shape,
 )
-from bnparam_cli.posterior.prior.dirichlet import log_gamma, log_rising
+from bnparam_cli.posterior.prior.dirichlet import SMALLEST, log_gamma, log_rising
 from bnparam_cli.posterior.prior.trend import Tables
 
 TIGHT = 0
@@ -68,12 +67,12 @@ def shapes_of(
     states, n_rows, own = structure.n_states[:, None], np.diff(structure.node_rows), len(prior.shapes)
 
     precision = np.tile(precision, (structure.n_nodes, 1))
-    precision[:, TIGHT] *= np.where(monotone, np.maximum(prior.monotone_precision * n_rows, 1), 1)
+    precision[:, TIGHT] *= np.where(monotone, n_rows, 1)  # or their noise alone would break an influence
     off_peak = np.where(peak > 0, (1 - peak) * states / (states - 1).clip(1), 1)
     even = (strength * off_peak).clip(LEAST_EXPONENT)
     odd = prior.singled_out * (1 - np.bincount(structure.node_of_row, named) / n_rows)
     return Shapes(
-        precision.clip(0, MOST_PRECISION),
+        precision,
         even,
         np.where(peak > 0, strength * states * peak - even, 0).clip(0),
         np.append(np.zeros(own), np.tile(prior.worths, len(lenders))),
@@ -99,7 +98,7 @@ def shape_exponents(
 ) -> tuple[float, float]:
     """Write the exponents to `out`, (states,). Returns the trend's strength, and its spread 1 − Σ m²."""
     node, cell = tables.node_of_row[row], tables.row_cells[row]
-    states, spread = tables.n_states[node], LEAST_SPREAD
+    states, spread = tables.n_states[node], shapes.precision[node, shape] / MOST_STRENGTH + SMALLEST
     for k in range(cell, cell + states):
         spread += means[k] * (1 - means[k])
     # Over the spread, a rare event strays as far in log odds as a common one.

@@ -1,6 +1,6 @@
 """Hamiltonian Monte Carlo (Neal 2011) on one table's trend, given its scales and its rows' shapes."""
 
-from math import sqrt
+from math import exp, sqrt
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from bnparam_cli.posterior.sampler.scopes import span
 from bnparam_cli.posterior.sampler.state import PEAK, SHAPE, State, Work
 
 _LENGTH, _MOST_STEPS = 6.0, 20  # of the longest trajectory
+_LEARNING_RATE = 0.07
 _CROSSING = 0.3  # the share of trajectories in which an effect under an influence may change its sign
 
 
@@ -93,12 +94,23 @@ def _set_masses(density: Density, state: State, work: Work, node: int) -> None:
         sd = parameters.sd[at] * scales[parameters.scale[at]] * (at >= first + N_SCALES)
         work.prior_mean[at] = parameters.mean[at] + sd * state.shared[parameters.follows[at]]
         work.prior_precision[at] = 1 / sd**2 if sd > 0 else 0.0
-        mass[at] = 1 / (work.prior_precision[at] + mass[at]) if sd > 0 else 0.0
+        mass[at] = 1 / (work.prior_precision[at] + mass[at] * state.mass_factors[at]) if sd > 0 else 0.0
+
+
+@in_place
+def _tune_masses(state: State, work: Work, first: int, end: int) -> None:
+    """Toward the mean square of the gradient, which is the mean curvature."""
+    for at in range(first, end):
+        slope = work.gradient[at] - work.prior_precision[at] * (state.trends[at] - work.prior_mean[at])
+        error = min(slope**2 * work.inverse_mass[at], 8.0) - 1
+        likelihood_share = 1 - work.prior_precision[at] * work.inverse_mass[at]
+        factor = state.mass_factors[at] * exp(_LEARNING_RATE * error * sqrt(max(likelihood_share, 0.0)))
+        state.mass_factors[at] = min(max(factor, 0.003), 10.0)
 
 
 @in_place
 def follow_trajectory(
-    density: Density, state: State, work: Work, node: int, size: float, rng: np.random.Generator
+    density: Density, state: State, work: Work, node: int, size: float, adapts: bool, rng: np.random.Generator
 ) -> tuple[float, float, float]:
     """Returns the log-likelihood before and after, and the rest of the logarithm of the Metropolis ratio.
 
@@ -118,6 +130,8 @@ def follow_trajectory(
     for step in range(n_steps + 1):
         after = log_likelihood(density, state, work, node, True)
         before = before if step else after
+        if adapts and step == 0:
+            _tune_masses(state, work, first, end)
         if not after > -1e100:
             return before, -np.inf, 0.0
         kick, drift = size * (1.0 if 0 < step < n_steps else 0.5), size * (step < n_steps)

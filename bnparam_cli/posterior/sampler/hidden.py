@@ -72,9 +72,7 @@ class Labelling:
         self._swaps = [
             swap for node in hidden for swap in _swaps(structure, node) if not from_file[swap.cells].all()
         ]
-        self.mode = max(
-            (self._climb() for _ in range(_STARTS * bool(self._swaps))), key=self._score, default=None
-        )
+        self.mode = max((self._climb() for _ in range(_STARTS * bool(hidden))), key=self._score, default=None)
         self.interchangeable: list[int] = []
         self.conventions: list[Statement] = []
         if self.mode is None:
@@ -138,8 +136,11 @@ class Labelling:
             for _ in range(_EM_STEPS):
                 expected = complete(self._circuit, table, False, self._rng)[1]
                 table = self._fixed(structure.normalise(counts + expected + structure.uniform()))
+            best = self._score(table)
             for swap in self._swaps:
-                table = max(table, self._fixed(swap.of(table)), key=self._score)
+                swapped = self._fixed(swap.of(table))
+                if (score := self._score(swapped)) > best + _TIE:
+                    table, best = swapped, score
         return table
 
     def _fixed(self, table: Floats) -> Floats:

@@ -18,7 +18,7 @@ from bnparam_cli.posterior.sampler.hidden import Labelling
 from bnparam_cli.posterior.statements.terms import Terms
 
 MOST_CELLS = MOST_NUMBERS // 64
-_MOST_QUERY_COST = 5e5  # of one sweep
+_MOST_QUERY_COST = 5e8 / 3000  # of one sweep: 500 million multiplications
 
 
 class Setup(NamedTuple):

@@ -35,6 +35,7 @@ class State(NamedTuple):
     # Settings.
     weights: Floats  # (statements with a confidence,): the logarithm of a condition's factor where it holds
     step_sizes: Floats  # (nodes, 2): of a trajectory with all tied rows held, and with some released
+    mass_factors: Floats  # (parameters,): on the rough Fisher information
     freedom: Floats  # (rows,): how often the statements accept a fresh draw of the row
     widening: Floats  # (1,): of the slacks; above 1 only in the warm-up
 
@@ -106,6 +107,7 @@ def first_state(
         influence_totals=np.zeros(len(density.factors.influence_expert)),
         weights=weights,
         step_sizes=np.full((n_nodes, 2), 0.4),
+        mass_factors=np.ones(len(trends)),
         freedom=np.full(len(tables.node_of_row), 0.8),
         widening=np.ones(1),
     )

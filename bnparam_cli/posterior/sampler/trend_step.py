@@ -32,7 +32,7 @@ def set_means(density: Density, state: State, work: Work, node: int) -> None:
 def _release_rows(density: Density, state: State, work: Work, node: int, rng: np.random.Generator) -> int:
     """A held row pins the trend, above all a tight one. Returns how many tied rows follow it instead."""
     rows, shapes, n_released = density.rows, density.shapes, 0
-    caution, releases_tight = draw_caution(rng), rng.random() < 0.5
+    caution, releases_tight = draw_caution(rng), rng.random() < 0.7
     for row in rows.sampled.items[span(rows.sampled, node)]:
         shape, is_tied = state.row_choices[row, SHAPE], rows.is_tied[row] and not rows.is_stated[row]
         is_released = is_tied and shapes.precision[node, shape] > 0
@@ -74,7 +74,7 @@ def step_trend(
     for scale in range(_TRAJECTORY, N_SCALES):
         copy(state.trends, work.trends_before, first, end)
         if scale == _TRAJECTORY:
-            present, proposed, ratio = follow_trajectory(density, state, work, node, sizes[kind], rng)
+            present, proposed, ratio = follow_trajectory(density, state, work, node, sizes[kind], adapts, rng)
         elif density.parameters.sd[first + scale] > 0 and rng.random() < _RESCALING:
             rescale(density, state, node, scale, rng)
             proposed, ratio = log_likelihood(density, state, work, node, False), 0.0
