@@ -38,7 +38,8 @@ LEVELS = np.indices(SHAPE).reshape(PARENTS, -1)
 SHARES = np.array([shape.share for shape in POOLED.shapes]) / sum(shape.share for shape in POOLED.shapes)
 RATES = np.array(POOLED.stray_rates)[:, None, None]
 # With one table, the network's shares of the shapes sum out to their means.
-TABLE_CHANCES = np.outer(POOLED.stray_shares, SHARES) / sum(POOLED.stray_shares)  # (rates, table's shape)
+OWN_SHARES = SHARES * [bool(shape.precision or shape.peak) for shape in POOLED.shapes] + 1e-300
+TABLE_CHANCES = np.outer(POOLED.stray_shares, OWN_SHARES / OWN_SHARES.sum())  # (rates, table's shape)
 ROW_CHANCES = (1 - RATES) * np.eye(len(SHARES)) + RATES * SHARES  # (rates, table's shape, row's shape)
 
 

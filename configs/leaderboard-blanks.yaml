@@ -6,5 +6,5 @@ constraint_counts: [5]
 blank_share: 0.2
 repetitions: 5
 seed: 1
-algorithms: [pooled, pooled-sharp, {include: rivals/networks.yaml}]
+algorithms: [pooled, {include: rivals/networks.yaml}]
 report: {control: pooled}

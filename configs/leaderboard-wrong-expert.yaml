@@ -4,7 +4,7 @@ networks: [asia, alarm, hailfinder, andes]
 sample_sizes: [100]
 constraint_counts: [5]
 expert: {false_share: 0.1}
-repetitions: 5
+repetitions: 3
 seed: 1
-algorithms: [pooled, pooled-sharp, {include: rivals/networks.yaml}]
+algorithms: [pooled, {include: rivals/networks.yaml}]
 report: {control: pooled}

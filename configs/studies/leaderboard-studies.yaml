@@ -8,5 +8,5 @@ sample_sizes: [20, 100]
 constraint_counts: [5]
 repetitions: 5
 seed: 1
-algorithms: [pooled, pooled-sharp, {include: ../rivals/networks.yaml}]
+algorithms: [pooled, {include: ../rivals/networks.yaml}]
 report: {control: pooled}
