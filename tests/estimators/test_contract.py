@@ -1,6 +1,7 @@
 """What holds for every registered estimator."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -54,14 +55,23 @@ def assert_valid(name, problem):
     assert table.min() >= 0
     assert abs(problem.structure.row_sums(table) - 1).max() < 1e-9
     if METHODS[name].statements in ("kept", "weighed"):
-        believed = slice(None) if estimate.beliefs is None else estimate.beliefs >= 0.5
-        assert problem.constraints.violations(table)[believed].max(initial=0) <= 1e-7
+        # A method that weighs the lines takes a plain one as a reading, and promises only those that bind.
+        promised = problem.constraints if estimate.beliefs is None else problem.constraints.binding()
+        assert promised.violations(table).max(initial=0) <= 1e-7
 
 
 @every_method
 def test_rows_are_valid_and_promised_statements_hold(name):
     for seed in range(60):
         assert_valid(name, random_problem(seed)[0])
+
+
+@pytest.mark.parametrize("name", [name for name in METHODS if METHODS[name].samples_posterior])
+def test_tight_and_redundant_statements_hold_where_they_bind(name):
+    for seed in range(12):
+        problem, _ = random_problem(seed)
+        binding = (replace(each, confidence=1) for each in problem.constraints.statements)
+        assert_valid(name, replace(problem, constraints=stated(problem.structure, *binding)))
 
 
 @every_method

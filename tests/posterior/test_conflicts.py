@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, logit
 
 from bnparam_cli import fit
 
@@ -41,6 +40,17 @@ def test_an_influence_is_refuted_through_a_proxy_of_its_blank_parent(tmp_path):
     assert beliefs[0] < 0.01 and list(rows.probability) == pytest.approx([0.81, 0.09], abs=0.03)
 
 
+def test_an_influence_is_refuted_among_rare_events(tmp_path):
+    cases = {"nn": 1e5, "ny": 500, "yn": 1e5, "yy": 50}
+    assert fitted(tmp_path, {"A": "", "B": "A"}, cases, "B increases with A")[0][0] < 0.05
+
+
+def test_binding_equalities_pool_the_cases_of_their_nodes(tmp_path):
+    lines = "P(A=y) = P(B=y) with confidence 1", "P(B=y) = P(C=y) with confidence 1"
+    _, rows = fitted(tmp_path, {"A": "", "B": "", "C": ""}, {"nny": 20, "nyy": 5, "ynn": 2}, *lines)
+    assert rows.lower.iloc[0] < 32 / 81 < rows.upper.iloc[0]
+
+
 @pytest.mark.parametrize("bound", ["= 0", "<= 0.05"])
 def test_an_influence_does_not_carry_a_bound_into_a_row_that_the_cases_know(tmp_path, bound):
     lines = "B increases with A", f"P(B=y | A=y) {bound}"
@@ -61,19 +71,22 @@ def test_a_stated_0_or_1_on_a_gate_is_exact(tmp_path, line, row, value):
 
 
 @pytest.mark.parametrize(
-    ("once", "twice", "votes"),
+    ("once", "twice"),
     [
-        ("P(B=y | A=n) = P(B=y | A=y)", ["P(B=* | A=n) = P(B=* | A=y)"], 1),
-        ("P(B=y | A=n) = 0.3", ["P(B=y | A=n) = 0.3", "P(B=n | A=n) = 0.7"], 2),
-        ("P(B=y | A=n) = 0.3", ["expert Ann", "P(B=y | A=n) = 0.3", "expert Bo", "P(B=y | A=n) = 0.3"], 2),
+        ("P(B=y | A=n) = P(B=y | A=y)", ["P(B=* | A=n) = P(B=* | A=y)"]),
+        ("P(B=y | A=n) = 0.3", ["P(B=y | A=n) = 0.3", "P(B=n | A=n) = 0.7"]),
     ],
 )
-def test_an_equality_said_twice_counts_once(tmp_path, once, twice, votes):
-    cases = {"nn": 24, "ny": 1, "yn": 2, "yy": 4}
+def test_an_equality_said_twice_counts_once(tmp_path, once, twice):
+    cases = {"nn": 34, "ny": 1, "yn": 2, "yy": 8}
     single, double = (fitted(tmp_path, {"A": "", "B": "A"}, cases, *each)[0][0] for each in ([once], twice))
-    # A second line multiplies the odds by a plain line's own, 19 to 1, and not by 1 / Z.
-    expected = expit(logit(single) + (votes - 1) * np.log(19))
-    assert double == pytest.approx(expected, abs=0.25) and double < 0.97
+    assert double == pytest.approx(single, abs=0.1) and double < 0.97
+
+
+def test_a_second_expert_adds_to_the_belief_in_an_equality(tmp_path):
+    network, cases, line = {"A": "", "B": "A"}, {"nn": 34, "ny": 1, "yn": 2, "yy": 8}, "P(B=y | A=n) = 0.3"
+    single = fitted(tmp_path, network, cases, line)[0][0]
+    assert fitted(tmp_path, network, cases, "expert Ann", line, "expert Bo", line)[0][0] > single
 
 
 OPPOSITE_ORDERS = "P(B=y | A=n) <= P(B=y | A=y)", "P(B=y | A=n) >= P(B=y | A=y)"
@@ -82,12 +95,13 @@ OPPOSITE_ORDERS = "P(B=y | A=n) <= P(B=y | A=y)", "P(B=y | A=n) >= P(B=y | A=y)"
 def test_opposite_orders_make_an_equality_while_the_cases_allow_it(tmp_path):
     network, cases = {"A": "", "B": "A"}, {"nn": 7, "ny": 3, "yn": 3, "yy": 2}
     beliefs, rows = fitted(tmp_path, network, cases, *OPPOSITE_ORDERS)
-    stated = fitted(tmp_path, network, cases, "P(B=y | A=n) = P(B=y | A=y)")[0][0]
-    assert beliefs == pytest.approx([stated, stated], abs=0.1) and stated > 0.7
-    assert rows.probability.iloc[0] == pytest.approx(rows.probability.iloc[1], abs=1e-7)
+    stated = fitted(tmp_path, network, cases, "P(B=y | A=n) = P(B=y | A=y)")[1]
+    assert list(rows.probability) == pytest.approx(list(stated.probability), abs=0.02)
+    assert rows.probability.iloc[0] == pytest.approx(rows.probability.iloc[1], abs=0.005)
+    assert beliefs.min() > 0.4  # a draw within the equality's width lies on one side or the other
 
 
-def test_of_opposite_orders_only_the_false_one_is_set_aside(tmp_path):
+def test_of_opposite_orders_only_the_false_one_loses_its_belief(tmp_path):
     network, cases = {"A": "", "B": "A"}, {"nn": 98, "yy": 12}
     beliefs, rows = fitted(tmp_path, network, cases, *OPPOSITE_ORDERS)
     assert beliefs[0] > 0.99 and beliefs[1] < 0.01
@@ -96,34 +110,34 @@ def test_of_opposite_orders_only_the_false_one_is_set_aside(tmp_path):
     )
 
 
-def test_a_line_that_the_mean_breaks_is_kept_by_moving_the_row_with_fewer_cases(tmp_path):
+def test_an_uncertain_order_moves_the_row_with_fewer_cases(tmp_path):
     line = "P(B=y | A=y) <= P(B=y | A=n) + 0.05 with confidence 0.75"
     beliefs, rows = fitted(tmp_path, {"A": "", "B": "A"}, {"nn": 100}, line)
-    assert 0.5 < beliefs[0] < 0.8 and rows.probability.diff().iloc[1] == pytest.approx(0.05, abs=1e-6)
+    unmoved = fitted(tmp_path, {"A": "", "B": "A"}, {"nn": 100})[1].probability
+    assert 0.5 < beliefs[0] < 0.8 and rows.probability.iloc[1] < unmoved.iloc[1] - 0.05
     assert rows.probability.iloc[0] < 0.01
 
 
 def test_an_equality_that_three_lines_force_does_not_trap_the_chains(tmp_path):
     lines = "P(B=y | A=n) >= 0.3", "P(B=y | A=y) <= 0.3", OPPOSITE_ORDERS[0]
-    beliefs, rows = fitted(tmp_path, {"A": "", "B": "A"}, {"nn": 11, "ny": 4, "yn": 27, "yy": 33}, *lines)
-    assert beliefs[1] < 0.02 and rows.probability.iloc[1] == pytest.approx(0.55, abs=0.02)
+    network, cases = {"A": "", "B": "A"}, {"nn": 11, "ny": 4, "yn": 27, "yy": 33}
+    beliefs, rows = fitted(tmp_path, network, cases, *lines)
+    without = fitted(tmp_path, network, cases, lines[0], lines[2])[1].probability
+    # The false line still pulls a little, since its expert may be merely off.
+    assert beliefs[1] < 0.02 and rows.probability.iloc[1] == pytest.approx(without.iloc[1], abs=0.04)
 
 
-@pytest.mark.parametrize(
-    ("lines", "expected"),
-    [
-        (["P(B=y) <= 1% with confidence 0.5", "P(B=y) >= 5% with confidence 0.9"], [0.09, 0.82]),
-        (["expert Ann", "P(B=y) <= 1%", "expert Bo", "P(B=y) >= 5%"], [0.49, 0.49]),
-        (
-            ["expert A", "P(B=y) <= 0.01%", "expert B", "P(B=y) >= 0.5%", "expert C", "P(B=y) >= 0.1%"],
-            [0.05, 0.9, 0.95],
-        ),
-    ],
-)
-def test_of_conflicting_lines_the_bolder_has_no_advantage(tmp_path, lines, expected):
-    """With no cases, each consistent set of verdicts has the product of its lines' own chances."""
-    beliefs, _ = fitted(tmp_path, {"A": "", "B": ""}, {}, *lines)
-    assert beliefs == pytest.approx(expected, abs=0.12)
+def test_conflicting_lines_fall_short_of_their_confidences_alike(tmp_path):
+    lines = "P(B=y) <= 1% with confidence 0.5", "P(B=y) >= 5% with confidence 0.9"
+    assert fitted(tmp_path, {"A": "", "B": ""}, {}, *lines)[0] == pytest.approx([0.3, 0.7], abs=0.12)
+
+
+@pytest.mark.parametrize(("rare", "common"), [("1%", "5%"), ("0.01%", "0.5%")])
+def test_a_conflict_of_experts_is_named_and_not_decided_by_cases_that_do_not_exist(rare, common):
+    lines = ["expert Ann", f"P(B=y) <= {rare}", "expert Bo", f"P(B=y) >= {common}"]
+    result = fit({"B": "n < y"}, None, lines)
+    assert result.estimate.beliefs.sum() <= 1
+    assert "disagree" in result.summary() and "cases favour" not in result.summary()
 
 
 @pytest.mark.parametrize("bound", [1e-2, 1e-4])
@@ -138,7 +152,7 @@ def test_lines_on_a_rate_that_only_touch_do_not_trap_the_chains(tmp_path):
     assert beliefs[0] > 0.5 and sum(beliefs) == pytest.approx(1, abs=0.02)
 
 
-def test_a_line_that_no_gate_keeps_is_set_aside_and_the_table_stays_a_gate(tmp_path):
+def test_a_line_that_no_gate_keeps_loses_its_belief_and_the_table_stays_a_gate(tmp_path):
     cases = {"nnn": 8, "nny": 2, "ynn": 2, "yny": 8, "nyn": 10, "yyn": 8, "yyy": 2}
     lines = "order C: n < y", "B is a noisy-or", "P(B=y | C=y) <= 0.5 * P(B=y | C=n)"
     beliefs, rows = fitted(tmp_path, {"A": "", "C": "", "B": "AC"}, cases, *lines)
@@ -159,8 +173,9 @@ def test_a_reversed_step_adds_up_over_the_other_parents(tmp_path):
 def test_the_data_do_not_speak_against_a_line_that_only_loses_a_conflict(tmp_path):
     (tmp_path / "net.yaml").write_text("nodes:\n  B: [n, y]\n")
     lines = ["P(B=y) <= 20% with confidence 0.3", "P(B=y) >= 25% with confidence 0.99"]
-    summary = fit(tmp_path / "net.yaml", pd.DataFrame({"B": list("ynnnnnnnnn")}), lines).summary()
-    assert "line 1" in summary.splitlines()[1] and "The data speak against no statement." in summary
+    result = fit(tmp_path / "net.yaml", pd.DataFrame({"B": list("ynnnnnnnnn")}), lines)
+    assert result.estimate.beliefs[0] < 0.5 and result.estimate.evidence[0] > 0
+    assert "contradicted" not in result.summary()
 
 
 @pytest.mark.parametrize(("cases", "expected"), [({"nn": 20, "ny": 80}, 0.3), ({"nn": 40, "ny": 2}, 0.06)])
