@@ -40,6 +40,13 @@ def test_a_rare_range_comes_back(line, low, high, seed):
     assert low <= result.network.probabilities[1] <= high
 
 
+@pytest.mark.parametrize("confidence", ["", " with confidence 1"])
+def test_a_rare_cause_given_its_effect_comes_back(confidence):
+    """In some draws the effect itself is too rare for single precision."""
+    result = fit(PAIR, None, [f"P(X=yes | Y=yes) <= 1e-3{confidence}"])
+    assert result.query("P(X=yes | Y=yes)").probability <= 1e-3
+
+
 @every_seed
 def test_two_experts_who_disagree_are_both_allowed_for_and_named(seed):
     lines = ["expert Anna", "P(A=yes) ~ 0.2 within 0.05", "expert Ben", "P(A=yes) ~ 0.8 within 0.05"]

@@ -129,6 +129,7 @@ def test_a_binding_range_holds_in_every_draw_and_in_the_export(seed, kind, tmp_p
     exported = world.value(named, read_network(tmp_path / "out.bif").probabilities)
     margin = 1e-3 * (high - low)
     assert low - margin <= exported <= high + margin, line
+    assert low - margin <= result.query(str(named)).probability <= high + margin, line
     assert result.estimate.diagnostics["converged"], line
 
 
