@@ -9,12 +9,13 @@ from bnparam_cli.model.arrays import Floats
 from bnparam_cli.model.problem import Problem
 from bnparam_cli.posterior.beliefs import beliefs_of
 from bnparam_cli.posterior.prior.constants import Prior
-from bnparam_cli.posterior.sampler.convergence import draws_a_chain, warm_up
+from bnparam_cli.posterior.sampler.convergence import USUAL_DRAWS, draws_a_chain, warm_up
 from bnparam_cli.posterior.sampler.setup import set_up
 from bnparam_cli.posterior.sampler.sweep import WARMING
 from bnparam_cli.posterior.statements.readings import HOLDS
 
 _ROUNDS, _BOLD_ROUNDS = 12, 3
+_BUDGET, _MOST_VISITS = 1.5e6, 20  # a line on a rare event needs long chains, which a small network affords
 
 
 def without_cases(problem: Problem) -> Problem:
@@ -30,9 +31,11 @@ def confidence_weights(problem: Problem, prior: Prior, draws: int, rng: np.rando
     targets = logit([stated.statements[at].confidence for at in terms.uncertain])
     weights, turns, size = chains.weights, np.zeros(len(targets)), draws_a_chain(chains, draws) // 2
     last_errors, half_a_draw = np.zeros(len(targets)), 0.5 / (size * len(chains.chains))
+    affordable = _BUDGET * (draws / USUAL_DRAWS) ** 2 / chains.cost(_ROUNDS * size, chains.single_visits)
+    visits = chains.single_visits * int(np.clip(affordable, 1, _MOST_VISITS))
     warm_up(chains, draws)
     for done in range(_ROUNDS):
-        sample = chains.sample(size, chains.single_visits, WARMING)
+        sample = chains.sample(size, visits, WARMING)
         held = beliefs_of(terms, sample)[terms.uncertain]
         broken = np.array([np.sum(1 - sample.readings[terms.own[at], HOLDS]) for at in terms.uncertain])
         errors = targets - logit((held + half_a_draw) / (1 + 2 * half_a_draw))

@@ -54,11 +54,11 @@ class Prior(NamedTuple):
     shapes: tuple[Shape, ...] = (
         Shape(0, 0.57, 0.33, precision=35),
         Shape(0, 0.16, 0.17, precision=3.5),
-        Shape(1, 0.09, 0.03, strength=15, peak=1),
+        Shape(1, 0.09, 0.03, strength=200, peak=0.99925),
         Shape(2, 0.04, 0.16, strength=25, peak=0.99),
         Shape(2, 0.045, 0.04, strength=25, peak=0.92),
         Shape(2, 0.045, 0.04, strength=25, peak=0.73),
-        Shape(3, 0.01, 0.15, strength=300),
+        Shape(3, 0.01, 0.15, strength=150),
         Shape(4, 0.04, 0.08, strength=0.65),
     )
     sharpness: int = 3  # a peak's state is drawn from this power of the trend

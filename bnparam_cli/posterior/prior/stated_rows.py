@@ -11,7 +11,7 @@ from bnparam_cli.model.constraints import Statement
 from bnparam_cli.model.problem import Problem
 
 _UNGUESSED = 0.5  # the exponent of each of several states that share what the guesses leave
-_LEAST = 1e-6  # so that a guess of 0 is no certainty
+_LEAST = 1e-12  # so that a guess of 0 is no certainty
 
 
 class Remainder(NamedTuple):
@@ -68,5 +68,5 @@ def stated_rows(problem: Problem, guesses: list[Guess], free: Mask) -> StatedRow
         else:
             exponents[others] += left
     is_stated = structure.row_totals(exponents) > 0
-    exponents = np.where(is_stated & free, exponents.clip(_LEAST**2), 0)
+    exponents = np.where(is_stated & free, exponents.clip(_LEAST), 0)
     return StatedRows(exponents, exponents * ~partial[structure.row_of_cell], remainders)

@@ -13,7 +13,7 @@ USUAL_DRAWS = 3200
 MOST_RHAT = 1.05
 _SMALL = 60  # cells; a larger network takes fewer draws, down to a quarter
 _WARM_UP = 100  # sweeps
-_AIM = 0.3  # of the draws, as the effective sample size that a further round is planned for
+_AIM = 240  # the least effective sample size to plan for, since R-hat at its worst passes near there
 _SPARE = 0.15  # of the mean effort on a table, which each gets at least
 _MOST_GROWTH = 16  # of a table's visits from one round to the next
 # The budget, in the chains' units of cost: so many first rounds, but no less and seldom more than these.
@@ -47,6 +47,7 @@ def converged_sample(chains: Chains, draws: int, rng: np.random.Generator) -> tu
     )
     planned = chains.cost(_WARM_UP, visits) + 8 * first_cost  # as most fits turn out
     chains.on_progress = lambda spent: report_progress(min(spent / planned, 1))
+    aim = max(_AIM, 1.6 * _least_ess(size * len(chains.chains)))
     warm_up(chains, draws)
     sample = chains.sample(size, visits)
     while True:
@@ -54,15 +55,17 @@ def converged_sample(chains: Chains, draws: int, rng: np.random.Generator) -> tu
         left = budget - chains.spent
         if not diagnosis.fails.any() or left < chains.cost(size // 2, visits):
             return sample, diagnosis
-        wanted = _more_visits(
-            chains, visits, _AIM * size * len(chains.chains) / diagnosis.ess, diagnosis.fails
-        )
+        wanted = _more_visits(chains, visits, aim / diagnosis.ess, diagnosis.fails)
         # A slow table's earlier draws would hold back its diagnostics, so then the whole sample is new.
         n_new = size if np.any(wanted > 3 * visits) else size // 2
         visits = np.maximum(visits, (wanted * min(left / chains.cost(n_new, wanted), 1)).astype(np.int64))
         planned = min(chains.spent + 1.3 * chains.cost(n_new, visits), budget)
         later = chains.sample(n_new, visits)
         sample = later if n_new == size else sample.thinned_and_joined(later)
+
+
+def _least_ess(n_draws: int) -> float:
+    return max(n_draws / 16, min(n_draws / 8, 100))
 
 
 def _more_visits(chains: Chains, visits: Ints, shortfall: Floats, fails: Mask) -> Ints:
@@ -73,12 +76,10 @@ def _more_visits(chains: Chains, visits: Ints, shortfall: Floats, fails: Mask) -
     # One table that fails costs a round for all, so cheap ones get visits to spare.
     tables = np.rint(np.maximum(tables, _SPARE * np.mean(tables * costs) / costs))
     with_blanks = np.bincount(chains.structure.node_of_row, chains.density.rows.has_blanks) > 0
-    # Filling in blanks, and sharing, are worth as much effort as the tables that they serve.
-    blanks = tables[with_blanks].max(initial=0)
-    if with_blanks.any():
-        blanks = min(
-            blanks, max(3 * chains.costs[:-2] @ tables / chains.costs[-2], np.median(tables[with_blanks]))
-        )
+    blanks = 0.0
+    if with_blanks.any():  # they get about as much time as all tables together
+        usual, most = np.median(tables[with_blanks]), tables[with_blanks].max()
+        blanks = np.clip(costs @ tables / chains.costs[-2], usual, 4 * most)
     return np.append(tables, [blanks, np.ceil(np.median(tables))]).astype(np.int64)
 
 
@@ -107,5 +108,5 @@ def _diagnose(chains: Chains, sample: Sample, rng: np.random.Generator) -> Diagn
     worst_rhat, worst_ess = np.ones(structure.n_nodes + 1), np.full(structure.n_nodes + 1, float(n_draws))
     np.maximum.at(worst_rhat, parts, np.nan_to_num(rhat[quantities], nan=np.inf, posinf=np.inf))
     np.minimum.at(worst_ess, parts, ess[quantities])
-    fails = (worst_rhat > MOST_RHAT) | (worst_ess < min(n_draws / 8, USUAL_DRAWS / 8))
+    fails = (worst_rhat > MOST_RHAT) | (worst_ess < _least_ess(n_draws))
     return Diagnosis(worst_rhat, worst_ess, fails, float(convergence(shared.transpose(2, 0, 1))[0].max()))

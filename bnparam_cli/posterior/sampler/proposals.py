@@ -15,6 +15,7 @@ from bnparam_cli.posterior.statements.readings import NEAR, read
 
 _TABLES, _CONDITIONS, _INFLUENCES = range(3)
 NO_TREND = -1
+_FLOOR = 1e-30  # below which single precision would lose the ratio of two probabilities
 
 
 @in_place
@@ -34,15 +35,23 @@ def _touch_conditions(work: Work, lists: Lists, which: int) -> None:
 
 
 @in_place
+def _show(state: State, first: int, end: int) -> None:
+    for cell in range(first, end):
+        state.answers[cell] = max(state.values[cell], _FLOOR) if state.values[cell] > 0 else 0.0
+
+
+@in_place
 def _log_factor_ratio(density: Density, state: State, work: Work, n_changed: int, trend: int) -> float:
     scopes, factors, total = density.scopes, density.factors, 0.0
+    for row in work.changed[:n_changed]:
+        _show(state, density.tables.row_cells[row], density.tables.row_cells[row + 1])
     for row in work.changed[:n_changed]:
         node = density.tables.node_of_row[row]
         _touch_conditions(work, scopes.of_row, row)
         if _touch(work, _TABLES, node):
             _touch_conditions(work, scopes.of_table, node)
             for at in range(scopes.steps.start[node], scopes.steps.start[node + 1]):
-                take_step(density.program, scopes.steps.items[at], state.values)
+                take_step(density.program, scopes.steps.items[at], state.answers)
     if trend != NO_TREND:
         _touch_conditions(work, scopes.of_trend, trend)
 
@@ -51,7 +60,7 @@ def _log_factor_ratio(density: Density, state: State, work: Work, n_changed: int
         read(
             density.expressions,
             condition,
-            state.values,
+            state.answers,
             state.trends,
             state.widening[0] * (role == PLAIN),
             new,
@@ -98,6 +107,8 @@ def accept(
     steps, row_cells = density.scopes.steps, density.tables.row_cells
     for row in work.changed[:n_changed]:
         copy(source, into, row_cells[row], row_cells[row + 1])
+        _show(state, row_cells[row], row_cells[row + 1])
+    source, into = (state.answers, state.accepted) if taken else (state.accepted, state.answers)
     for node in work.touched[_TABLES, : work.n_touched[_TABLES]]:
         for step in steps.items[span(steps, node)]:
             first = density.program.steps[step, 0]
@@ -118,14 +129,16 @@ def accept(
 def read_all(density: Density, state: State, widens_all: bool) -> None:
     """Compute every query and reading afresh."""
     factors = density.factors
+    _show(state, 0, len(state.values))
     for step in range(len(density.program.steps)):
-        take_step(density.program, step, state.values)
+        take_step(density.program, step, state.answers)
     copy(state.values, state.accepted, 0, len(state.values))
+    copy(state.answers, state.accepted, len(state.values), len(state.answers))
     for influence in range(len(state.influence_totals)):
         state.influence_totals[influence] = 0.0
     for condition in range(len(factors.role)):
         role, reading = factors.role[condition], state.readings[condition]
         widening = state.widening[0] * (role == PLAIN or widens_all)
-        read(density.expressions, condition, state.values, state.trends, widening, reading)
+        read(density.expressions, condition, state.answers, state.trends, widening, reading)
         if role == INFLUENCE:
             state.influence_totals[factors.owner[condition]] += reading[NEAR]

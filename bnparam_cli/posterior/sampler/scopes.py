@@ -15,6 +15,7 @@ from bnparam_cli.posterior.statements.factors import BINDING
 from bnparam_cli.posterior.statements.readings import COMPARISON, RANGE, SIGN, Expressions
 
 _NARROW = 0.11  # a two-sided comparison no wider than this ties its cells together
+_MOST_BINDING = 200  # conditions, beyond which finding directions along them takes too long
 
 
 class Lists(NamedTuple):
@@ -117,7 +118,8 @@ def _nodes_behind_steps(structure: Structure, program: Program, movable: Mask) -
 
 def _ties(structure: Structure, linear: csr_array, widths: Floats, binds: Mask, movable: Mask) -> csr_array:
     """(directions, cells). Those of two cells are left out, since every row has such moves."""
-    narrow = (widths <= _NARROW) & (np.diff(linear.indptr) > 0)
+    # Cases can press the tables against a binding order, which is then as narrow as an equality.
+    narrow = ((widths <= _NARROW) | (binds & (binds.sum() <= _MOST_BINDING))) & (np.diff(linear.indptr) > 0)
     tying = narrow & (np.diff(linear.indptr) > 1)
     if not tying.any():
         return csr_array((0, structure.n_cells))
@@ -127,6 +129,10 @@ def _ties(structure: Structure, linear: csr_array, widths: Floats, binds: Mask, 
     fixed = narrow & binds & (widths == 0)
     loose = narrow & ~fixed
     basis = sparse_basis(
-        structure, cells, linear[fixed], linear[loose], np.append(widths[loose], np.ones(len(cells)))
+        structure,
+        cells,
+        linear[fixed],
+        linear[loose],
+        np.append(widths[loose].clip(0, 0.5), np.ones(len(cells))),
     )
     return basis[np.diff(basis.indptr) > 2].sorted_indices()

@@ -25,10 +25,11 @@ class State(NamedTuple):
     trends: Floats  # (parameters,)
     table_choices: Ints  # (nodes, 2)
     row_choices: Ints  # (rows, 2)
-    values: Floats  # the cells, then the results of the queries' program
+    values: Floats  # (cells,)
     counts: Floats  # (cells,): with the blanks filled in
     # What follows from them.
-    accepted: Floats  # `values` before the present proposal
+    answers: Floats  # the cells as the draws store them, then the results of the queries' program
+    accepted: Floats  # `values` and those results before the present proposal
     means: Floats  # (cells,): the trends
     readings: Floats  # (conditions, 3)
     influence_totals: Floats
@@ -89,8 +90,6 @@ def first_state(
     table_choices = np.zeros((n_nodes, 2), np.int64)
     table_choices[:, SHAPE] = np.where(np.diff(density.scopes.of_trend.start) > 0, TIGHT, TIGHT + 1)
     kind_shares = shapes.pseudo_counts / shapes.pseudo_counts.sum(axis=1, keepdims=True)
-    values = density.program.constants.copy()
-    values[:n_cells] = table
     return State(
         shared=parameters.shared_mean + parameters.shared_sd * rng.normal(0, 0.7, len(parameters.shared_sd)),
         kind_shares=kind_shares,
@@ -99,9 +98,10 @@ def first_state(
         trends=trends,
         table_choices=table_choices,
         row_choices=table_choices[tables.node_of_row],
-        values=values,
+        values=table.copy(),
         counts=density.rows.counts.copy(),
-        accepted=values.copy(),
+        answers=density.program.constants.copy(),
+        accepted=density.program.constants.copy(),
         means=np.zeros(n_cells),
         readings=np.zeros((len(expressions.kind), 3)),
         influence_totals=np.zeros(len(density.factors.influence_expert)),

@@ -53,7 +53,7 @@ def _fill_blanks(
     for row in rows.sampled.items:
         if redraws and rows.has_blanks[row] and not rows.is_tied[row]:
             draw_row(density, state, work, row, state.row_choices[row], rng)
-    collect(circuit, state.values[: len(state.counts)])
+    collect(circuit, state.values)
     distribute(circuit, True, rng)
     for row in rows.sampled.items:
         for cell in range(tables.row_cells[row], tables.row_cells[row + 1]):
@@ -166,7 +166,7 @@ def _record_draw(
     read_all(density, state, record.widens_all)
     trace, at = record.trace[draw], 0
     for place in record.watched:
-        trace[at], at = state.values[place], at + 1
+        trace[at], at = state.answers[place], at + 1
     for part in range(3 + len(state.manners)):
         for value in (
             state.shared
@@ -178,7 +178,7 @@ def _record_draw(
             trace[at], at = value, at + 1
     if is_whole:
         for cell in range(len(state.counts)):
-            record.networks[draw // record.spacing, cell] = state.values[cell]
+            record.networks[draw // record.spacing, cell] = state.answers[cell]
         _tally_statements(density, state, record)
 
 

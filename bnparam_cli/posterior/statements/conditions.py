@@ -69,7 +69,11 @@ def steps_of(structure: Structure, influence: Influence) -> Iterator[Comparison]
 
 def total_of(steps: list[Comparison]) -> Comparison:
     """That their sum holds."""
-    terms = tuple(term for step in steps for term in step.products[0][0].terms)
+    weights: dict[Probability, float] = defaultdict(float)
+    for step in steps:
+        for weight, cell in step.products[0][0].terms:
+            weights[cell] += weight
+    terms = tuple((weight, cell) for cell, weight in weights.items() if weight)
     return Comparison(((Form(terms),),), -inf, 0.0)
 
 

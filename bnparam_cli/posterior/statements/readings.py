@@ -15,9 +15,9 @@ from bnparam_cli.posterior.prior.dirichlet import SMALLEST
 SLACKS = 0.5, 1.0
 ROUNDING = 1e-12
 
-# What a condition bounds: one probability; any expression; one step of an influence; the sign of an effect
-# in a trend; or nothing, being the factor p^lower (1 − p)^upper.
-RANGE, COMPARISON, STEP, SIGN, POWER = range(5)
+# What a condition bounds: one probability; any expression; one step of an influence; the sign of its overall
+# effect, in the rows or in the trend; or nothing, being the factor p^lower (1 − p)^upper.
+RANGE, COMPARISON, STEP, EFFECT, SIGN, POWER = range(6)
 HOLDS, NEAR, FAR = range(3)  # the parts of a reading
 
 
@@ -69,8 +69,8 @@ def read(
 ) -> None:
     """Write whether the condition HOLDS, and the chances that a reading with each slack meets it.
 
-    With no `widening` of the slacks, NEAR is instead how far it is from holding. For a STEP, a SIGN and a
-    POWER, NEAR is the logarithm of its factor.
+    With no `widening` of the slacks, NEAR is instead how far it is from holding. For the kinds from STEP
+    on, NEAR is the logarithm of its factor.
     """
     kind = expressions.kind[condition]
     lower = expressions.lower[condition]
@@ -79,8 +79,8 @@ def read(
     if kind == POWER:
         out[NEAR] = lower * log(max(value, SMALLEST)) + upper * log(max(1 - value, SMALLEST))
         out[HOLDS] = 1.0
-    elif kind == SIGN:
-        out[HOLDS], out[NEAR] = value <= 0, -1000.0 * (value > 0)
+    elif kind in (EFFECT, SIGN):
+        out[HOLDS], out[NEAR] = value <= ROUNDING, -1000.0 * (value > ROUNDING)
     elif kind == STEP:
         out[HOLDS], out[NEAR] = value <= 0, -((max(value, 0.0) / expressions.leeway[condition]) ** 2) / 2
     else:

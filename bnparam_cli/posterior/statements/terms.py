@@ -33,6 +33,7 @@ from bnparam_cli.posterior.statements.factors import (
 )
 from bnparam_cli.posterior.statements.readings import (
     COMPARISON,
+    EFFECT,
     POWER,
     RANGE,
     ROUNDING,
@@ -42,10 +43,10 @@ from bnparam_cli.posterior.statements.readings import (
 )
 
 # Half the width of an equality, in log odds: binding on entries, otherwise on entries, and on a query.
-_EXACT, _EQUAL, _EQUAL_QUERY = 1e-9, 1e-3, 0.01
+_EXACT, _EQUAL, _EQUAL_QUERY = 1e-9, 1e-3, 0.02
 _WIDE = 0.4  # in log odds. The narrower a range is than this, the likelier its expert looked the number up
 _LEAST_JUDGED = 0.01
-_STEP_SLACK = 0.06  # by about how much a step of a true influence may go the wrong way
+_STEP_SLACK = 0.04  # by about how much a step of a true influence may go the wrong way
 
 
 class Term(NamedTuple):
@@ -120,8 +121,11 @@ class Terms:
             return self._influences[key]
         number = NOBODY if role == BINDING else self._influences.setdefault(key, len(self._influences))
         role, kind = (BINDING, COMPARISON) if role == BINDING else (INFLUENCE, STEP)
-        for step in steps_of(self.structure, influence):
+        steps = list(steps_of(self.structure, influence))
+        for step in steps:
             self.add(step, role, number, kind)
+        if role == INFLUENCE:  # the steps' slack would hide a reversal among rare events
+            self.add(total_of(steps), role, number, EFFECT)
         if (effect := int(self._effects[self.structure.arc(influence.node, influence.parent)])) != NOBODY:
             self.add(Comparison(((Form(((-influence.sign, effect),)),),), -inf, 0), role, number, SIGN)
         return number
