@@ -78,6 +78,7 @@ class Problem(NamedTuple):
     cases: str = ""
     lines: dict | None = None  # what the expert writes, and the same for the referee
     borrowed: str = ""
+    effort: int = 1  # times the usual rounds
 
 
 PAIR = {"A": ordered(NO_YES), "B": ordered(NO_YES, "A")}
@@ -168,6 +169,7 @@ PROBLEMS = {
                 0, lambda x, y: x * (1 - y) - 3 * y * (1 - x), BOTH_ROWS
             )
         },
+        effort=16,  # each probability stands twice in the line, and a mistake about that moves little
     ),
     "guesses on entries": Problem(
         {"A": ordered(LEVELS), "B": ordered(NO_YES, "A")},
@@ -240,12 +242,12 @@ def disagreements(problem):
     cases, borrowed = cases_of(nodes, problem.cases), cases_of(nodes, problem.borrowed)
     loan = {"borrow": frame_of(nodes, borrowed)} if borrowed else {}
     rounds = []
-    for seed in range(1, ROUNDS + 1):
+    for seed in range(1, ROUNDS * problem.effort + 1):
         result = fitted(nodes, cases, [*worded], seed=seed, **loan)
         prior = Prior(nodes, lines, REFEREE_DRAWS, np.random.default_rng(seed), borrowed)
         rounds.append(pd.DataFrame(one_round(result, prior, cases), ["fit", "referee", "variance"]).T)
-    table = sum(rounds) / ROUNDS
-    table["errors"] = (table["fit"] - table["referee"]) / np.sqrt(table.pop("variance") / ROUNDS)
+    table = sum(rounds) / len(rounds)
+    table["errors"] = (table["fit"] - table["referee"]) / np.sqrt(table.pop("variance") / len(rounds))
     return table
 
 
