@@ -28,9 +28,9 @@ TREND = {
     "step": (0, 0.6, 0),
     "e": (0, 1, 0),
 }
-LIKE_WITH_LIKE, PARENTS_POWER, CENTRING, E_IF_NOMINAL, E_IF_INFLUENCED = 0.5, 0.25, 0.6, 3, 0.3
-TIGHT, LOOSE, TIGHTEST, LEAST_EXPONENT = 35, 3.5, 10_000, 0.01
-CERTAIN, PEAKED, PEAKS, PEAK_POWER, EVEN, EXCEPTION = 15, 25, (0.99, 0.92, 0.73), 3, 300, 0.65
+LIKE_WITH_LIKE, PARENTS_POWER, CENTRING, E_IF_NOMINAL, E_IF_INFLUENCED = 0.5, 0.25, 0.6, 3, 0
+TIGHT, LOOSE, STRONGEST, LEAST_EXPONENT = 35, 3.5, 1e10, 0.01
+PEAKS, PEAK_POWER, EVEN, EXCEPTION = ((200, 0.99925), (25, 0.99), (25, 0.92), (25, 0.73)), 3, 150, 0.65
 SHARES = (0.57, 0.16, 0.09, 0.04, 0.045, 0.045, 0.01, 0.04)
 SHARES_IN_ROOTS = (0.33, 0.17, 0.03, 0.16, 0.04, 0.04, 0.15, 0.08)
 KIND_CONCENTRATION, FEW_STRAYS, MANY_STRAYS, CHANCE_OF_FEW_STRAYS = 3.5, 0.001, 0.3, 0.45
@@ -38,7 +38,7 @@ NAMED_EXCEPTION, NAMED_EXCEPTION_IF_ODD, ODD = 0.05, 0.8, 0.35
 UNGUESSED, LEAK_LOWEST, LEAK_OTHERS, EFFECT = 0.5, 2, 0.4, 1
 LOAN_CONCENTRATION, WORTHS, WORTH_SHARES = 1, (1, 0.1, 0.01), (0.7, 0.15, 0.15)
 SLACKS, SLACK_SHARES, BLUNDERS, BLUNDER_READING = (0, 0.5, 1), (1.56, 0.3, 0.14), (0.5, 24.5), 2
-JUDGED_WIDTH, LEAST_JUDGED, LOG_ODDS_PER_UNIT, INFLUENCE_SLACK = 0.4, 0.01, 4, 0.06
+JUDGED_WIDTH, LEAST_JUDGED, LOG_ODDS_PER_UNIT, INFLUENCE_SLACK = 0.4, 0.01, 4, 0.04
 
 KIND_OF_SHAPE = np.array([0, 0, 1, 2, 2, 2, 3, 4, 5, 5, 5])  # the last three are a loan's
 EXCEPTION_SHAPE, KINDS_OF_ROOTS_ONLY = 7, [3, 4]
@@ -218,20 +218,22 @@ class Prior:
         node, r = self.nodes[name], len(m)
         tight = TIGHT
         if any(child == name for child, _ in self.influenced):
-            tight = min(TIGHT * len(self.rows(name)), TIGHTEST)
-        near = m / (1 - (m**2).sum(axis=0) + 1e-8)
+            tight = TIGHT * len(self.rows(name))
+
+        def near(precision):
+            return m / ((1 - (m**2).sum(axis=0)) / precision + 1 / STRONGEST) + LEAST_EXPONENT
+
         peak = np.arange(r)[:, None] == choose(m**PEAK_POWER, self.rng, self.size)
         seen = np.zeros((r, 1))
         for case in self.borrowed:
             seen[case[name]] += tuple(map(case.get, node.parents)) == row
         by_shape = [
-            tight * near + LEAST_EXPONENT,
-            LOOSE * near + LEAST_EXPONENT,
-            np.where(peak, CERTAIN * r, LEAST_EXPONENT),
-            *(PEAKED * r * np.where(peak, q, (1 - q) / (r - 1)) for q in PEAKS),
+            near(tight),
+            near(LOOSE),
+            *(strength * r * np.where(peak, q, (1 - q) / (r - 1)) for strength, q in PEAKS),
             EVEN,
             EXCEPTION,
-            *(LOAN_CONCENTRATION * near + LEAST_EXPONENT + w * seen for w in WORTHS if self.borrowed),
+            *(near(LOAN_CONCENTRATION) + w * seen for w in WORTHS if self.borrowed),
         ]
         return np.choose(shape, by_shape)
 
@@ -342,8 +344,9 @@ class Prior:
         tails = np.array([[table[..., k:, :].sum(-2), table[..., :k, :].sum(-2)] for k in splits]).swapaxes(
             0, 1
         )
-        wrong = (line.sign * subtract(tails[:, :, :-1], tails[:, :, 1:])).clip(0).reshape(-1, self.size)
-        signed = line.sign * self.slopes[line.node, line.parent] > 0
+        falls = (line.sign * subtract(tails[:, :, :-1], tails[:, :, 1:])).reshape(-1, self.size)
+        wrong = falls.clip(0)
+        signed = (line.sign * self.slopes[line.node, line.parent] > 0) & (falls.sum(axis=0) <= 1e-12)
         return signed * np.exp(-((wrong / INFLUENCE_SLACK) ** 2).sum(axis=0) / 2), wrong
 
     def factor(self, line, boost=1):

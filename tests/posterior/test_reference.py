@@ -78,7 +78,6 @@ class Problem(NamedTuple):
     cases: str = ""
     lines: dict | None = None  # what the expert writes, and the same for the referee
     borrowed: str = ""
-    effort: int = 1  # times the usual rounds
 
 
 PAIR = {"A": ordered(NO_YES), "B": ordered(NO_YES, "A")}
@@ -166,10 +165,9 @@ PROBLEMS = {
         "01 00 10 11",
         {
             "odds(B=yes | A=yes) >= 3 * odds(B=yes | A=no)": compared(
-                0, lambda x, y: x * (1 - y) - 3 * y * (1 - x), BOTH_ROWS
+                0, lambda x, y, x2, y2: x * (1 - y) - 3 * y2 * (1 - x2), BOTH_ROWS * 2
             )
         },
-        effort=16,  # each probability stands twice in the line, and a mistake about that moves little
     ),
     "guesses on entries": Problem(
         {"A": ordered(LEVELS), "B": ordered(NO_YES, "A")},
@@ -242,7 +240,7 @@ def disagreements(problem):
     cases, borrowed = cases_of(nodes, problem.cases), cases_of(nodes, problem.borrowed)
     loan = {"borrow": frame_of(nodes, borrowed)} if borrowed else {}
     rounds = []
-    for seed in range(1, ROUNDS * problem.effort + 1):
+    for seed in range(1, ROUNDS + 1):
         result = fitted(nodes, cases, [*worded], seed=seed, **loan)
         prior = Prior(nodes, lines, REFEREE_DRAWS, np.random.default_rng(seed), borrowed)
         rounds.append(pd.DataFrame(one_round(result, prior, cases), ["fit", "referee", "variance"]).T)
