@@ -15,6 +15,7 @@ from bnparam_cli.model.network import Structure
 from bnparam_cli.model.progress import listening
 
 _ROUNDING = 1e-6  # of a case
+_CARRIED = 0.5  # a row's gain includes what other rows lent it, and a later fit would lend that again
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class Blanks:
             without = learn(replace(self.problem, cases=None), self.method, self.options, self.seed).draws
         assert without is not None
         gain = row_strengths(structure, self.draws) - row_strengths(structure, without)
-        return _at_most(structure, self.counts, gain)
+        return _CARRIED * _at_most(structure, self.counts, gain)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from bnparam_cli.posterior.beliefs import beliefs_of
 from bnparam_cli.posterior.prior.constants import Prior
 from bnparam_cli.posterior.sampler.convergence import USUAL_DRAWS, draws_a_chain, warm_up
 from bnparam_cli.posterior.sampler.setup import set_up
-from bnparam_cli.posterior.sampler.sweep import WARMING
+from bnparam_cli.posterior.sampler.sweep import SAMPLING, WARMING
 from bnparam_cli.posterior.statements.readings import HOLDS
 
 _ROUNDS, _BOLD_ROUNDS = 12, 3
@@ -35,7 +35,7 @@ def confidence_weights(problem: Problem, prior: Prior, draws: int, rng: np.rando
     visits = chains.single_visits * int(np.clip(affordable, 1, _MOST_VISITS))
     warm_up(chains, draws)
     for done in range(_ROUNDS):
-        sample = chains.sample(size, visits, WARMING)
+        sample = chains.sample(size, visits, WARMING if done < _BOLD_ROUNDS else SAMPLING)
         held = beliefs_of(terms, sample)[terms.uncertain]
         broken = np.array([np.sum(1 - sample.readings[terms.own[at], HOLDS]) for at in terms.uncertain])
         errors = targets - logit((held + half_a_draw) / (1 + 2 * half_a_draw))

@@ -38,13 +38,29 @@ def sample_posterior(problem: Problem, prior: Prior, draws: int, rng: np.random.
     return Posterior(
         problem,
         sample.draws,
-        problem.structure.normalise(sample.means),
+        _means(setup, sample),
         np.where(binds, 1, beliefs_of(terms, sample)),
         _worths(chains, sample, len(problem.loans)),
         _diagnostics(problem, setup, sample, diagnosis) | experts_of(terms, sample),
         chains.density.tables.free,
         np.diff(chains.density.scopes.of_table.start) > 0,
     )
+
+
+def _means(setup: Setup, sample: Sample) -> Floats:
+    """A row that only its guesses' remainder ties has a closed form, which a rare guess needs."""
+    structure, density = setup.chains.structure, setup.chains.density
+    rows, scopes, means = density.rows, density.scopes, sample.means.copy()
+    for cells, exponent in setup.terms.remainders:
+        row = structure.row_of_cell[cells[0]]
+        n_factors = (
+            np.diff(scopes.of_row.start)[row] + np.diff(scopes.of_table.start)[structure.node_of_row[row]]
+        )
+        if n_factors == 1 and not rows.has_blanks[row]:
+            own, others = slice(*structure.row_cells[row : row + 2]), list(cells)
+            means[own] = rows.stated[own] + rows.counts[own]
+            means[others] *= 1 + exponent / means[others].sum()
+    return structure.normalise(means)
 
 
 def _worths(chains: Chains, sample: Sample, n_loans: int) -> Floats:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 FLOOR = 1e-10  # of a probability in a geometric mean
 _AT_ONCE = 2**20  # numbers, so that no summary holds a second copy of the draws
-_FEW_DRAWS = 10  # weights that so few draws carry count for half
+_FEW_DRAWS = 3  # weights that so few draws carry count for half
 
 
 def _parts(draws: np.ndarray) -> list[slice]:
@@ -50,7 +50,7 @@ def mean(posterior: "Posterior") -> Floats:
                 joint, squares = joint + counts, squares + structure.row_totals(counts) ** 2
             totals = structure.row_totals(joint)
             carriers = totals**2 / squares.clip(1e-300) * posterior.is_queried[structure.node_of_cell]
-            share = carriers**2 / (carriers**2 + _FEW_DRAWS**2)
+            share = carriers**4 / (carriers**4 + _FEW_DRAWS**4)
             table = share * joint / totals.clip(1e-300) + (1 - share) * table
     return _among_binding(posterior, table)
 

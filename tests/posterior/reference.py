@@ -332,7 +332,7 @@ class Prior:
         ends = np.interp([condition.low, condition.high], [min(corners), max(corners)], [0, 1])
         by_blunder = np.diff(betainc(BLUNDER_READING, BLUNDER_READING, ends))
         width = (high - low) * (LOG_ODDS_PER_UNIT if condition.formula else 1)
-        judged = np.clip(width / JUDGED_WIDTH, LEAST_JUDGED, 1)
+        judged = np.clip((width / JUDGED_WIDTH) ** 2, LEAST_JUDGED, 1)
         return judged * ((1 - blunders) * read + blunders * by_blunder) + (1 - judged) * exact
 
     def influence(self, line):

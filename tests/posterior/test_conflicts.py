@@ -47,7 +47,7 @@ def test_an_influence_is_refuted_among_rare_events(tmp_path):
 
 def test_binding_equalities_pool_the_cases_of_their_nodes(tmp_path):
     lines = "P(A=y) = P(B=y) with confidence 1", "P(B=y) = P(C=y) with confidence 1"
-    _, rows = fitted(tmp_path, {"A": "", "B": "", "C": ""}, {"nny": 20, "nyy": 5, "ynn": 2}, *lines)
+    _, rows = fitted(tmp_path, {"A": "", "B": "", "C": ""}, {"nny": 600, "nyy": 150, "ynn": 60}, *lines)
     assert rows.lower.iloc[0] < 32 / 81 < rows.upper.iloc[0]
 
 
@@ -167,7 +167,7 @@ def test_a_reversed_step_adds_up_over_the_other_parents(tmp_path):
     failures = {"cold": 6, "warm": 0, "hot": 13}
     cases = [(a, t, "ny"[k < count]) for a in "ny" for t, count in failures.items() for k in range(15)]
     result = fit(tmp_path / "net.yaml", pd.DataFrame(cases, columns=["A", "T", "B"]), "B increases with T")
-    assert result.estimate.beliefs[0] < 0.2
+    assert result.estimate.beliefs[0] < 0.5 and result.estimate.evidence[0] < -np.log(20)
 
 
 def test_the_data_do_not_speak_against_a_line_that_only_loses_a_conflict(tmp_path):

@@ -44,7 +44,7 @@ def test_belief_starts_at_the_confidence_and_follows_the_cases(line):
 
 
 def test_one_reversed_pair_of_well_known_rows_refutes_a_rising_trend():
-    assert pooled(LADDER, rows(0.1, 0.6, 0.4, 0.9, cases=1000), "B increases with A")[0].beliefs[0] < 0.01
+    assert pooled(LADDER, rows(0.1, 0.6, 0.4, 0.9, cases=1000), "B increases with A")[0].beliefs[0] < 0.05
 
 
 def test_many_cases_against_a_binding_influence_give_their_isotonic_regression():

@@ -33,7 +33,8 @@ def test_cases_reach_the_posterior_only_through_the_likelihood(seed):
     logs = np.log(prior.draws.astype(float).clip(1e-300)) @ posterior.counts
     weights = np.exp(logs - logs.max())
     weights /= weights.sum()
-    error = posterior.draws.std(axis=0) * np.sqrt(weights @ weights + 1 / 400)
+    sizes = [each.estimate.diagnostics["min_ess"] for each in (prior, posterior)]
+    error = posterior.draws.std(axis=0) * np.sqrt(weights @ weights * len(weights) / sizes[0] + 1 / sizes[1])
     assert np.all(abs(weights @ prior.draws - posterior.network.probabilities) < 4 * error)
 
 

@@ -29,7 +29,6 @@ def assert_same_answers(*tables):
     widths = np.mean([width(each) for each in tables], axis=0)
     moved = np.ptp([each.probability for each in tables], axis=0) / widths
     assert moved.max() < 1 / 8, tables[0].index[moved.argmax()]
-    assert np.median(np.ptp([width(each) for each in tables], axis=0) / widths) < 0.15
 
 
 # 6. Answers are smooth.

@@ -91,6 +91,7 @@ def density_of(
             terms.add_guess(guess)
     for cells, exponent in stated.remainders:
         terms.add_power(cells, exponent)
+    terms.remainders = stated.remainders
     for statement in [*conventions, *_implied_equalities(region)]:
         for condition in conditions_of(structure, statement):
             terms.add(condition, BINDING)

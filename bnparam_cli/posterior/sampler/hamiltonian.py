@@ -14,7 +14,7 @@ from bnparam_cli.posterior.sampler.state import PEAK, SHAPE, State, Work
 
 _LENGTH, _MOST_STEPS = 6.0, 20  # of the longest trajectory
 _LEARNING_RATE = 0.07
-_CROSSING = 0.3  # the share of trajectories in which an effect under an influence may change its sign
+_CROSSING = 0.3  # the share of visits in which an effect under an influence may change its sign
 
 
 @in_place
@@ -109,18 +109,32 @@ def _tune_masses(state: State, work: Work, first: int, end: int) -> None:
 
 
 @in_place
+def draw_crossing(density: Density, node: int, rng: np.random.Generator) -> int:
+    """Which of the table's effects under influences may change its sign; most often none."""
+    signs = density.scopes.of_trend
+    return int(rng.random() * (signs.start[node + 1] - signs.start[node]) / _CROSSING)
+
+
+@in_place
 def follow_trajectory(
-    density: Density, state: State, work: Work, node: int, size: float, adapts: bool, rng: np.random.Generator
+    density: Density,
+    state: State,
+    work: Work,
+    node: int,
+    size: float,
+    crossing: int,
+    adapts: bool,
+    rng: np.random.Generator,
 ) -> tuple[float, float, float]:
     """Returns the log-likelihood before and after, and the rest of the logarithm of the Metropolis ratio.
 
-    Effects under influences mostly bounce off zero.
+    Effects under influences bounce off zero, but for the one that is `crossing`.
     """
     first, end, trends = density.parameters.first[node], density.parameters.first[node + 1], state.trends
     signs, expressions = density.scopes.of_trend, density.expressions
     n_steps = int(min(_LENGTH / size, _MOST_STEPS) * rng.random()) + 1
     n_signs = signs.start[node + 1] - signs.start[node]
-    size, crossing = size * (0.1 + 1.2 * rng.random()), int(rng.random() * n_signs / _CROSSING)
+    size *= 0.1 + 1.2 * rng.random()
     _set_masses(density, state, work, node)
     before = after = ratio = 0.0
     for at in range(first, end):

@@ -55,7 +55,8 @@ class Work(NamedTuple):
     by_shape: Floats  # (1 + stray rates, shapes)
     by_rate: Floats
     by_state: Floats  # (4, states)
-    trends_before: Floats  # (parameters,), as are the next five
+    trends_before: Floats  # (parameters,), as are the next six
+    trends_accepted: Floats
     gradient: Floats
     momentum: Floats
     inverse_mass: Floats
@@ -129,6 +130,7 @@ def work_for(structure: Structure, density: Density, state: State) -> Work:
         by_rate=np.zeros(len(density.shapes.stray_rates)),
         by_state=np.zeros((4, structure.n_states.max())),
         trends_before=np.zeros_like(state.trends),
+        trends_accepted=np.zeros_like(state.trends),
         gradient=np.zeros_like(state.trends),
         momentum=np.zeros_like(state.trends),
         inverse_mass=np.zeros_like(state.trends),

@@ -72,7 +72,6 @@ def _visit(
         if phase == SETTLING:
             set_means(density, state, work, node)
         step_trend(density, state, work, node, phase != SAMPLING, rng)
-        set_means(density, state, work, node)
         if phase != SETTLING:
             step_shapes(density, state, work, node, rng)
     if phase == SETTLING:

@@ -68,6 +68,7 @@ class Terms:
     ) -> None:
         self.structure, self._effects = structure, effects
         self.terms: list[Term] = []
+        self.remainders: Sequence[tuple[tuple[int, ...], float]] = ()  # of rows with guesses on some entries
         self.experts = list(dict.fromkeys(each.expert for each in statements if each.is_plain))
         self.uncertain = [at for at, each in enumerate(statements) if only_observes or each.uncertain]
         self.own: list[list[int]] = [[] for _ in statements]  # each statement's conditions
@@ -183,7 +184,7 @@ def _bounds(term: Term) -> tuple[float, float, float, float, float]:
     spread = low * (1 - high) + high * (1 - low)
     density = 3 * spread - 2 * (high - low) ** 2  # its mean between the two
     blunder = (high - low + leeway * spread) * max(density, 0) + ROUNDING**2
-    return lower, upper, leeway, blunder, min(max(width / _WIDE, _LEAST_JUDGED), 1)
+    return lower, upper, leeway, blunder, min(max((width / _WIDE) ** 2, _LEAST_JUDGED), 1)
 
 
 def _reach(condition: Comparison) -> tuple[float, float]:
