@@ -26,6 +26,7 @@ class Estimate:
     draws: np.ndarray | None = None  # (draws, cells): whole networks from the posterior, in single precision
     worths: Floats | None = None  # (loans, nodes): what a borrowed case is worth, from 0 to 1
     evidence: Floats | None = None  # (statements,): the log Bayes factor that the cases give each
+    means: Floats | None = None  # (cells,): the answer for each entry, with less noise than the draws' mean
 
 
 Estimator = Callable[[Problem, np.random.Generator, Any], Estimate]

@@ -53,7 +53,10 @@ def summarised(
         )
     lower, upper = interval(drawn)
     worths = posterior.worths[:, : problem.structure.n_nodes] if problem.loans else None
+    tables = {centre: restore(centre(posterior)) for centre in {mean, *centres}}
     return [
-        Estimate(restore(centre(posterior)), diagnostics, lower, upper, posterior.beliefs, drawn, worths)
+        Estimate(
+            tables[centre], diagnostics, lower, upper, posterior.beliefs, drawn, worths, means=tables[mean]
+        )
         for centre in centres
     ]

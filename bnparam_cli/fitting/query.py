@@ -58,9 +58,10 @@ def answer(model: Model, text: str) -> Answer:
         found = predictive(model.network, model.draws, evidence(model.network.structure, asked), node)
     figures = Answer(*(float(values[0, state]) for values in found[:3] if values is not None))
     structure, given = model.network.structure, dict(asked.given)
-    if given.keys() == set(structure.parents[node]):  # an entry: few draws would miss a rare one's mean
+    means = model.fit.estimate.means if model.fit else None
+    if means is not None and given.keys() == set(structure.parents[node]):  # draws would miss a rare mean
         cell = structure.cell(node, state, [given[parent] for parent in structure.parents[node]])
-        figures = Answer(float(model.network.probabilities[cell]), *figures[1:])
+        figures = Answer(float(means[cell]), *figures[1:])
     if model.fit and model.draws is not None and found.deviation is not None:
         effective = model.fit.estimate.diagnostics.get("min_ess", len(model.draws))
         figures.error = float(found.deviation[0, state]) / max(1, effective) ** 0.5

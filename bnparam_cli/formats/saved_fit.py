@@ -72,6 +72,7 @@ def write_fit(fit: SavedFit, path: str | Path, inputs: Iterable[str | Path] = ()
         "upper": estimate.upper,
         "beliefs": estimate.beliefs,
         "evidence": estimate.evidence,
+        "means": estimate.means,
         "draws": estimate.draws,
         "counts": fit.counts,
         "carried": fit.carried(),
@@ -248,7 +249,8 @@ def _assemble(archive: ZipFile, header: _Header) -> SavedFit:
         if not isinstance(named := header.diagnostics.get(name, []), list) or set(named) - {*range(nodes)}:
             raise _damaged("its diagnostics name a node that it lacks")
     ends, beliefs = (optional("lower", cells), optional("upper", cells)), optional("beliefs", -1)
-    estimate = Estimate(tables, header.diagnostics, *ends, beliefs, draws, evidence=optional("evidence", -1))
+    evidence, means = optional("evidence", -1), optional("means", cells)
+    estimate = Estimate(tables, header.diagnostics, *ends, beliefs, draws, evidence=evidence, means=means)
     return SavedFit(
         network, estimate, header.algorithm, counts, carried.copy, array("trusted", cells), history
     )

@@ -25,6 +25,8 @@ class Posterior(NamedTuple):
     diagnostics: dict[str, Any]
     free: Mask  # (cells,): False where a zero is forced
     is_queried: Mask  # (nodes,): whether a statement on a query bears on the table
+    queries: list[Query]  # those that statements name
+    query_draws: np.ndarray  # (draws, queries)
 
 
 def sample_posterior(problem: Problem, prior: Prior, draws: int, rng: np.random.Generator) -> Posterior:
@@ -34,6 +36,7 @@ def sample_posterior(problem: Problem, prior: Prior, draws: int, rng: np.random.
     if terms.uncertain:
         chains.weights[:] = confidence_weights(problem, prior, draws, rng)
     sample, diagnosis = converged_sample(chains, draws, rng)
+    n_watched = len(chains.watched)
     binds = [each.binds for each in problem.constraints.statements]
     return Posterior(
         problem,
@@ -44,6 +47,8 @@ def sample_posterior(problem: Problem, prior: Prior, draws: int, rng: np.random.
         _diagnostics(problem, setup, sample, diagnosis) | experts_of(terms, sample),
         chains.density.tables.free,
         np.diff(chains.density.scopes.of_table.start) > 0,
+        terms.queries,
+        np.vstack(sample.trace[..., n_watched - len(terms.queries) : n_watched]),
     )
 
 

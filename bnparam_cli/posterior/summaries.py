@@ -7,9 +7,12 @@ import numpy as np
 
 from bnparam_cli.model.arrays import Floats
 from bnparam_cli.model.cases import MISSING, Cases
-from bnparam_cli.model.constraints import TOLERANCE
+from bnparam_cli.model.comparisons import Comparison, Form
+from bnparam_cli.model.constraints import TOLERANCE, Constraints, Statement
 from bnparam_cli.numerics.inference import CaseError, Inference
+from bnparam_cli.numerics.polytope import SolverError
 from bnparam_cli.numerics.queries import comparison_excess, satisfy
+from bnparam_cli.numerics.region import Contradiction
 
 if TYPE_CHECKING:
     from bnparam_cli.posterior.posterior import Posterior
@@ -32,7 +35,7 @@ def interval(draws: np.ndarray) -> Floats:
 
 
 def mean(posterior: "Posterior") -> Floats:
-    """The tables with the least expected KL from the true network.
+    """The tables with the least expected KL from the truth, among those that give the posterior's answers.
 
     Each row is its mean, with a draw weighted by the probability that it gives the row's parents. The weights
     matter where a statement on a query ties a table to the ones above it, and are left out elsewhere.
@@ -52,25 +55,37 @@ def mean(posterior: "Posterior") -> Floats:
             carriers = totals**2 / squares.clip(1e-300) * posterior.is_queried[structure.node_of_cell]
             share = carriers**4 / (carriers**4 + _FEW_DRAWS**4)
             table = share * joint / totals.clip(1e-300) + (1 - share) * table
-    return _among_binding(posterior, table)
+    with suppress(Contradiction, SolverError):  # no one network need give all the posterior's answers
+        return _nearest(posterior, table, _answers(posterior))
+    return _nearest(posterior, table, [])
 
 
 def geometric_mean(posterior: "Posterior") -> Floats:
     """The tables with the least expected KL to the true rows."""
     draws = posterior.draws
     logs = [np.log(draws[:, part].clip(FLOOR)).mean(axis=0, dtype=float) for part in _parts(draws)]
-    return _among_binding(
-        posterior, posterior.problem.structure.normalise(np.exp(np.concatenate(logs)) * posterior.free)
-    )
+    table = posterior.problem.structure.normalise(np.exp(np.concatenate(logs)) * posterior.free)
+    return _nearest(posterior, table, [])
 
 
-def _among_binding(posterior: "Posterior", table: Floats) -> Floats:
-    """The optimum among the tables that keep the binding statements. A mean keeps all linear ones."""
-    problem = posterior.problem
-    structure, binding = problem.structure, problem.constraints.binding()
+def _answers(posterior: "Posterior") -> list[Statement]:
+    """That each query which a line names has its posterior mean, to an eighth of its interval."""
+    if not posterior.queries:
+        return []
+    means, (lower, upper) = posterior.query_draws.mean(axis=0, dtype=float), interval(posterior.query_draws)
+    return [
+        Statement(comparisons=(Comparison(((Form(((1.0, query),)),),), centre - room, centre + room),))
+        for query, centre, room in zip(posterior.queries, means, (upper - lower) / 8, strict=True)
+    ]
+
+
+def _nearest(posterior: "Posterior", table: Floats, further: list[Statement]) -> Floats:
+    """The optimum among the tables that keep the binding statements and these. Mostly that is `table`."""
+    problem, structure = posterior.problem, posterior.problem.structure
+    required = Constraints.of([*problem.constraints.binding().statements, *further], structure.n_cells)
     if problem.kept is not None:
         table = np.where(np.isnan(problem.kept), table, problem.kept)
-    excess = binding.violations(table) + comparison_excess(structure, binding.statements, table)
+    excess = required.violations(table) + comparison_excess(structure, required.statements, table)
     if excess.max(initial=0) <= TOLERANCE / 10:
         return table
-    return satisfy(structure, binding, table, problem.kept, problem.counts)
+    return satisfy(structure, required, table, problem.kept, problem.counts)

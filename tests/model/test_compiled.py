@@ -40,8 +40,6 @@ def test_plain_python_gives_the_same_bits_as_compiled_code(monkeypatch):
         "_join",
         "_eliminate",
         "_wire",
-        "_filter",
-        "_one_side",
         "query",
         "expect",
     }

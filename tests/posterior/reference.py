@@ -29,7 +29,7 @@ TREND = {
     "e": (0, 1, 0),
 }
 LIKE_WITH_LIKE, PARENTS_POWER, CENTRING, E_IF_NOMINAL, E_IF_INFLUENCED = 0.5, 0.25, 0.6, 3, 0
-TIGHT, LOOSE, STRONGEST, LEAST_EXPONENT = 35, 3.5, 1e10, 0.01
+TIGHT, LOOSE, STRONGEST, LEAST_EXPONENT, LOOSE_EXPONENT = 35, 1.5, 1e10, 0.01, 0.4
 PEAKS, PEAK_POWER, EVEN, EXCEPTION = ((200, 0.99925), (25, 0.99), (25, 0.92), (25, 0.73)), 3, 150, 0.65
 SHARES = (0.57, 0.16, 0.09, 0.04, 0.045, 0.045, 0.01, 0.04)
 SHARES_IN_ROOTS = (0.33, 0.17, 0.03, 0.16, 0.04, 0.04, 0.15, 0.08)
@@ -40,8 +40,8 @@ LOAN_CONCENTRATION, WORTHS, WORTH_SHARES = 1, (1, 0.1, 0.01), (0.7, 0.15, 0.15)
 SLACKS, SLACK_SHARES, BLUNDERS, BLUNDER_READING = (0, 0.5, 1), (1.56, 0.3, 0.14), (0.5, 24.5), 2
 JUDGED_WIDTH, LEAST_JUDGED, LOG_ODDS_PER_UNIT, INFLUENCE_SLACK = 0.4, 0.01, 4, 0.04
 
-KIND_OF_SHAPE = np.array([0, 0, 1, 2, 2, 2, 3, 4, 5, 5, 5])  # the last three are a loan's
-EXCEPTION_SHAPE, KINDS_OF_ROOTS_ONLY = 7, [3, 4]
+KIND_OF_SHAPE = np.array([0, 1, 2, 3, 3, 3, 4, 5, 6, 6, 6])  # the last three are a loan's
+EXCEPTION_SHAPE, KINDS_OF_ROOTS_ONLY = 7, [4, 5]
 
 
 class Node(NamedTuple):
@@ -220,8 +220,8 @@ class Prior:
         if any(child == name for child, _ in self.influenced):
             tight = TIGHT * len(self.rows(name))
 
-        def near(precision):
-            return m / ((1 - (m**2).sum(axis=0)) / precision + 1 / STRONGEST) + LEAST_EXPONENT
+        def near(precision, least=LEAST_EXPONENT):
+            return m / ((1 - (m**2).sum(axis=0)) / precision + 1 / STRONGEST) + least
 
         peak = np.arange(r)[:, None] == choose(m**PEAK_POWER, self.rng, self.size)
         seen = np.zeros((r, 1))
@@ -229,7 +229,7 @@ class Prior:
             seen[case[name]] += tuple(map(case.get, node.parents)) == row
         by_shape = [
             near(tight),
-            near(LOOSE),
+            near(LOOSE, LOOSE_EXPONENT),
             *(strength * r * np.where(peak, q, (1 - q) / (r - 1)) for strength, q in PEAKS),
             EVEN,
             EXCEPTION,

@@ -114,7 +114,8 @@ def test_a_reversed_influence_on_real_cases_is_named_and_a_true_one_is_not():
     cases, true = pd.read_csv(folder / "cases.csv"), (folder / "expert.txt").read_text()
 
     def named(statements, seed):
-        summary = fit(folder / "network.yaml", cases.sample(300, random_state=seed), statements).summary()
+        sample = cases.sample(300, random_state=seed)
+        summary = fit(folder / "network.yaml", sample, statements, options={"draws": 800}).summary()
         return any("with BMI" in line and "contradicted" in line for line in summary.splitlines())
 
     assert (

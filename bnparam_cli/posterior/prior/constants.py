@@ -25,9 +25,9 @@ class Shape(NamedTuple):
     kind: int  # a network has its own share of each kind
     share: float
     root_share: float
-    precision: float = 0.0  # around the trend, in log odds; or else a Dirichlet of this strength:
-    strength: float = 0.0  # for each state
-    peak: float = 0.0  # with this mean on one state, which is drawn from the trend
+    precision: float = 0.0  # around the trend, in log odds
+    strength: float = 0.0  # the further exponent of each state, on average
+    peak: float = 0.0  # its share on one state, which is drawn from the trend
 
 
 class Prior(NamedTuple):
@@ -53,13 +53,13 @@ class Prior(NamedTuple):
     # The first shape is the tight one, and the last is the exception.
     shapes: tuple[Shape, ...] = (
         Shape(0, 0.57, 0.33, precision=35),
-        Shape(0, 0.16, 0.17, precision=3.5),
-        Shape(1, 0.09, 0.03, strength=200, peak=0.99925),
-        Shape(2, 0.04, 0.16, strength=25, peak=0.99),
-        Shape(2, 0.045, 0.04, strength=25, peak=0.92),
-        Shape(2, 0.045, 0.04, strength=25, peak=0.73),
-        Shape(3, 0.01, 0.15, strength=150),
-        Shape(4, 0.04, 0.08, strength=0.65),
+        Shape(1, 0.16, 0.17, precision=1.5, strength=0.4),
+        Shape(2, 0.09, 0.03, strength=200, peak=0.99925),
+        Shape(3, 0.04, 0.16, strength=25, peak=0.99),
+        Shape(3, 0.045, 0.04, strength=25, peak=0.92),
+        Shape(3, 0.045, 0.04, strength=25, peak=0.73),
+        Shape(4, 0.01, 0.15, strength=150),
+        Shape(5, 0.04, 0.08, strength=0.65),
     )
     sharpness: int = 3  # a peak's state is drawn from this power of the trend
     concentration: float = 3.5  # of a network's shares of the kinds

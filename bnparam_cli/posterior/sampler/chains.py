@@ -189,7 +189,7 @@ def _costs(structure: Structure, density: Density, circuit: Circuit) -> tuple[Fl
     moves = 3 + 2 * of_tables(rows.is_tied).clip(0, ROWS_A_VISIT)
     queries = totals(scopes.steps, 10 + steps[:, 1] * steps[:, 2] * abs(steps[:, 3])) / 3000
     tables = of_tables(structure.row_size * (0.3 * rows.is_sampled + 0.2 * rows.is_tied))
-    tables += 0.05 * np.diff(density.parameters.first) + 0.02 * of_tables(np.diff(scopes.of_row.start))
+    tables += 0.05 * np.diff(density.parameters.first) + 0.015 * of_tables(np.diff(scopes.of_row.start))
     tables += moves * (queries + 0.04 * np.diff(scopes.of_table.start))
     blanks = len(circuit.operands) / 1500 + len(circuit.shares) / 300 + 0.03 * structure.n_cells
     shared = 0.5 + 0.1 * structure.n_nodes + 0.005 * len(density.factors.role)

@@ -76,6 +76,8 @@ def _visit(
             step_shapes(density, state, work, node, rng)
     if phase == SETTLING:
         return
+    # In a very large table one row's move costs as much as all rows' in the step of the shapes.
+    share = ROWS_A_VISIT / (len(sampled) + 1) * min(256 / (len(sampled) + 1), 1)
     ties = scopes.ties.items[span(scopes.ties, node)]
     for at in range(len(sampled) + len(ties)):
         if at >= len(sampled):
@@ -84,7 +86,7 @@ def _visit(
         else:
             row = sampled[at]
             is_named = scopes.aims.start[row + 1] > scopes.aims.start[row] or rows.is_stated[row]
-            if not rows.is_tied[row] or not (is_named or rng.random() * len(sampled) < ROWS_A_VISIT):
+            if not rows.is_tied[row] or not (is_named or rng.random() < share):
                 continue
             redraw_row(density, state, work, row, phase != SAMPLING, rng)
             if rng.random() < state.freedom[row] - 0.1:

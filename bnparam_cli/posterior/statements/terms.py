@@ -68,6 +68,7 @@ class Terms:
     ) -> None:
         self.structure, self._effects = structure, effects
         self.terms: list[Term] = []
+        self.queries: list[Query] = []  # in the order of the program, once `arrays` has made it
         self.remainders: Sequence[tuple[tuple[int, ...], float]] = ()  # of rows with guesses on some entries
         self.experts = list(dict.fromkeys(each.expert for each in statements if each.is_plain))
         self.uncertain = [at for at, each in enumerate(statements) if only_observes or each.uncertain]
@@ -137,7 +138,7 @@ class Terms:
         products = [product for each in conditions for product in each.products]
         forms = [form for product in products for form in product]
         named = [each for form in forms for _, each in form.terms]
-        queries = list(dict.fromkeys(each for each in named if isinstance(each, Query)))
+        queries = self.queries = list(dict.fromkeys(each for each in named if isinstance(each, Query)))
         program, places = Program.of(self.structure, queries)
         place_of = dict(zip(queries, places.tolist(), strict=True))
         lower, upper, leeway, blunder, judged = np.array([*map(_bounds, self.terms)]).reshape(-1, 5).T.copy()
