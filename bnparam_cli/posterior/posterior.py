@@ -48,7 +48,7 @@ def sample_posterior(problem: Problem, prior: Prior, draws: int, rng: np.random.
         chains.density.tables.free,
         np.diff(chains.density.scopes.of_table.start) > 0,
         terms.queries,
-        np.vstack(sample.trace[..., n_watched - len(terms.queries) : n_watched]),
+        np.concatenate(sample.trace[..., n_watched - len(terms.queries) : n_watched]),
     )
 
 

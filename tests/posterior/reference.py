@@ -17,7 +17,7 @@ from scipy.special import betainc, logit, ndtr, softmax
 TREND = {
     "log A in a root": (-0.1, 0.55, 1.2),
     "log A": (-0.3, 0.8, 0.9),
-    "log B": (0.65, 0.4, 1.2),
+    "log B": (0.5, 0.6, 1.2),
     "log E": (-1.2, 0.7, 0),
     "tilt in a root": (0, 1.4, 0.8),
     "tilt": (0, 1.1, 0.8),
@@ -30,7 +30,7 @@ TREND = {
 }
 LIKE_WITH_LIKE, PARENTS_POWER, CENTRING, E_IF_NOMINAL, E_IF_INFLUENCED = 0.5, 0.25, 0.6, 3, 0
 TIGHT, LOOSE, STRONGEST, LEAST_EXPONENT, LOOSE_EXPONENT = 35, 1.5, 1e10, 0.01, 0.4
-PEAKS, PEAK_POWER, EVEN, EXCEPTION = ((200, 0.99925), (25, 0.99), (25, 0.92), (25, 0.73)), 3, 150, 0.65
+PEAKS, PEAK_POWER, EVEN, EXCEPTION = ((200, 0.99925), (25, 0.99), (25, 0.92), (25, 0.73)), 3, 45, 0.65
 SHARES = (0.57, 0.16, 0.09, 0.04, 0.045, 0.045, 0.01, 0.04)
 SHARES_IN_ROOTS = (0.33, 0.17, 0.03, 0.16, 0.04, 0.04, 0.15, 0.08)
 KIND_CONCENTRATION, FEW_STRAYS, MANY_STRAYS, CHANCE_OF_FEW_STRAYS = 3.5, 0.001, 0.3, 0.45

@@ -34,7 +34,7 @@ class Prior(NamedTuple):
     # The logarithms of a table's three scales. A root has only the first.
     base_scale: Normal = Normal(-0.3, 0.8, 0.9)
     root_scale: Normal = Normal(-0.1, 0.55, 1.2)
-    effect_scale: Normal = Normal(0.65, 0.4, 1.2)
+    effect_scale: Normal = Normal(0.5, 0.6, 1.2)
     unordered_scale: Normal = Normal(-1.2, 0.7)
     # In units of the base scale.
     tilt: Normal = Normal(0.0, 1.1, 0.8)
@@ -58,7 +58,7 @@ class Prior(NamedTuple):
         Shape(3, 0.04, 0.16, strength=25, peak=0.99),
         Shape(3, 0.045, 0.04, strength=25, peak=0.92),
         Shape(3, 0.045, 0.04, strength=25, peak=0.73),
-        Shape(4, 0.01, 0.15, strength=150),
+        Shape(4, 0.01, 0.15, strength=45),
         Shape(5, 0.04, 0.08, strength=0.65),
     )
     sharpness: int = 3  # a peak's state is drawn from this power of the trend

@@ -43,7 +43,7 @@ def converged_sample(chains: Chains, draws: int, rng: np.random.Generator) -> tu
     size, visits, scale = draws_a_chain(chains, draws), chains.single_visits, draws / USUAL_DRAWS
     first_cost = chains.cost(size, visits)
     budget = max(
-        min(max(_ROUNDS * first_cost, _LEAST_BUDGET), _USUAL_BUDGET) * min(scale, scale**2), 4 * first_cost
+        min(max(_ROUNDS * first_cost, _LEAST_BUDGET), _USUAL_BUDGET) * min(scale, scale**2), 8 * first_cost
     )
     planned = chains.cost(_WARM_UP, visits) + 8 * first_cost  # as most fits turn out
     chains.on_progress = lambda spent: report_progress(min(spent / planned, 1))
