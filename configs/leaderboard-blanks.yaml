@@ -4,7 +4,7 @@ networks: [asia, alarm]
 sample_sizes: [100]
 constraint_counts: [5]
 blank_share: 0.2
-repetitions: 5
+repetitions: 3
 seed: 1
 algorithms: [pooled, {include: rivals/networks.yaml}]
 report: {control: pooled}

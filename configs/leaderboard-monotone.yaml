@@ -4,7 +4,7 @@ networks: [asia, alarm, hailfinder, andes]
 sample_sizes: [100]
 constraint_counts: [5]
 expert: {kinds: [monotone]}
-repetitions: 3
+repetitions: 2
 seed: 1
 algorithms: [pooled, ordinal, noisy-max, {include: rivals/networks.yaml}]
 report: {control: pooled}

@@ -4,7 +4,7 @@ networks: [asia, alarm, hailfinder, andes]
 sample_sizes: [50]
 constraint_counts: [5]
 expert: {noise: [0.5, 1], off_centre: true, half_width: [0.05, 0.1]}
-repetitions: 3
+repetitions: 2
 seed: 1
 algorithms: [pooled, {include: rivals/networks.yaml}]
 report: {control: pooled}

@@ -4,7 +4,7 @@ networks: [asia, alarm, hailfinder, andes]
 sample_sizes: [100]
 constraint_counts: [5]
 expert: {off_centre: true}
-repetitions: 3
+repetitions: 2
 seed: 1
 algorithms: [pooled, {include: rivals/networks.yaml}]
 report: {control: pooled}

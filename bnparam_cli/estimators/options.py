@@ -34,7 +34,7 @@ class Sampled(Options):
 
 
 class Pooled(Options):
-    draws: Annotated[int, Field(ge=20, le=100_000)] = 3200  # on a small network; a large one takes a tenth
+    draws: Annotated[int, Field(ge=20, le=100_000)] = 3200  # on a small network; a large one takes a quarter
 
 
 class Mle(Options):

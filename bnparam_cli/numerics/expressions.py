@@ -1,4 +1,4 @@
-"""Comparisons and guesses as a straight-line program, with inference for their queries built in.
+"""Comparisons and queries as a straight-line program, with inference for their queries built in.
 
 The program works on one vector: the cells, then constants and the results of its steps. A step is a sum of
 products for each of its results, which serves for a clique of a junction tree and for a polynomial alike.
@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from bnparam_cli.model.arrays import Floats, Ints
 from bnparam_cli.model.cases import MISSING, Cases
-from bnparam_cli.model.comparisons import Comparison, Form, Guess, Probability, Query
+from bnparam_cli.model.comparisons import Comparison, Form, Probability, Query
 from bnparam_cli.model.compiled import compiled, in_place
 from bnparam_cli.model.errors import InputError
 from bnparam_cli.model.network import Structure
 from bnparam_cli.numerics.circuit import TINY, wire
 from bnparam_cli.numerics.inference import MAX_BYTES
 
-RATIO, LOG_BETA = -1, -2  # in place of the number of factors: a / b, and b log(a) + c log(1 - a)
+RATIO = -1  # in place of the number of factors: a / b
 
 
 class Program(NamedTuple):
@@ -29,8 +29,8 @@ class Program(NamedTuple):
     constants: Floats  # the vector, with 0 for the cells and the results
 
     @classmethod
-    def of(cls, structure: Structure, items: Sequence[Comparison | Guess | Query]) -> tuple["Program", Ints]:
-        """The program, and the position of each item's value. That of a guess is its log-likelihood."""
+    def of(cls, structure: Structure, items: Sequence[Comparison | Query]) -> tuple["Program", Ints]:
+        """The program, and the position of each item's value."""
         writer = _Writer(structure, dict.fromkeys(_queries_in(items)))
         places = np.array([writer.add(item) for item in items], np.int64)
         steps = np.vstack([writer.cliques, np.array(writer.steps, np.int64).reshape(-1, 5)])
@@ -44,12 +44,12 @@ class Program(NamedTuple):
         return values
 
 
-def _queries_in(items: Iterable[Comparison | Guess | Query]) -> Iterable[Query]:
+def _queries_in(items: Iterable[Comparison | Query]) -> Iterable[Query]:
     for item in items:
         if isinstance(item, Comparison):
             found = [each for product in item.products for form in product for _, each in form.terms]
         else:
-            found = [item.probability if isinstance(item, Guess) else item]
+            found = [item]
         yield from (each for each in found if isinstance(each, Query))
 
 
@@ -91,12 +91,9 @@ class _Writer:
             )
             self._known[query] = self._step([above, below], 1, RATIO)
 
-    def add(self, item: Comparison | Guess | Probability) -> int:
+    def add(self, item: Comparison | Probability) -> int:
         if isinstance(item, Comparison):
             return self._sum([[self._form(form) for form in product] for product in item.products])
-        if isinstance(item, Guess):
-            shown = (self._constant(item.cases * share) for share in (item.value, 1 - item.value))
-            return self._step([self.add(item.probability), *shown], 1, LOG_BETA)
         return self._known[item] if isinstance(item, Query) else item
 
     def _form(self, form: Form) -> int:
@@ -129,12 +126,8 @@ class _Writer:
 def take_step(program: Program, k: int, values: Floats) -> None:
     steps, operands = program.steps, program.operands
     result, size, terms, factors, first = steps[k, 0], steps[k, 1], steps[k, 2], steps[k, 3], steps[k, 4]
-    if factors < 0:
-        a, b = values[operands[first]], values[operands[first + 1]]
-        if factors == RATIO:
-            values[result] = a / max(b, TINY)
-        else:
-            values[result] = b * np.log(max(a, TINY)) + values[operands[first + 2]] * np.log(max(1 - a, TINY))
+    if factors == RATIO:
+        values[result] = values[operands[first]] / max(values[operands[first + 1]], TINY)
         return
     for row in range(size):
         total = 0.0

@@ -27,7 +27,7 @@ def confidence_weights(problem: Problem, prior: Prior, draws: int, rng: np.rando
     """By stochastic approximation, with Newton steps that shrink whenever they turn back (Kesten 1958)."""
     stated = problem.constraints
     stated = stated.select(at for at, each in enumerate(stated.statements) if not each.is_plain)
-    chains, terms, _ = set_up(replace(without_cases(problem), constraints=stated), prior, rng)
+    chains, terms, _ = set_up(replace(without_cases(problem), constraints=stated, loans=()), prior, rng)
     targets = logit([stated.statements[at].confidence for at in terms.uncertain])
     weights, turns, size = chains.weights, np.zeros(len(targets)), draws_a_chain(chains, draws) // 2
     last_errors, half_a_draw = np.zeros(len(targets)), 0.5 / (size * len(chains.chains))

@@ -82,3 +82,10 @@ def test_uncertain_statements_may_contradict_each_other_and_binding_ones():
     estimate, _ = pooled(Structure([node("A", 2)]), [12, 8], *ranges, "P(A=s0) <= 0.8 with confidence 1")
     assert estimate.beliefs[0] < 0.1 and estimate.beliefs[1] > 0.8
     assert list(estimate.beliefs[2:]) == [0, 1]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_cases_decide_between_experts_with_opposite_influences_in_either_order(step):
+    lines = ["expert Ann\nB increases with A", "expert Bo\nB decreases with A"][::step]
+    rises, falls = pooled(LADDER, rows(0.1, 0.3, 0.6, 0.9, cases=30), *lines)[0].beliefs[::step]
+    assert rises > 0.95 and falls < 0.05

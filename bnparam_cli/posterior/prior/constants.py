@@ -1,4 +1,4 @@
-"""Every number in the prior. docs/pooled.md gives the formulas, and how the numbers were chosen."""
+"""The prior's adjustable numbers. docs/pooled.md gives the formulas, and how the numbers were chosen."""
 
 from typing import NamedTuple
 

@@ -32,7 +32,7 @@ class Parameters(NamedTuple):
     follows: Ints  # which shared parameter; the first is always 0
     shared_mean: Floats  # (shared parameters,)
     shared_sd: Floats
-    unit: Ints  # for a shared parameter that is in units of a scale, the one that this scale follows; else 0
+    unit: Ints  # for a shared tilt or effect, the shared log scale that multiplies it; else 0
 
 
 def parameters_of(

@@ -109,10 +109,18 @@ def _tune_masses(state: State, work: Work, first: int, end: int) -> None:
 
 
 @in_place
+def _effect_of(density: Density, condition: int) -> int:
+    """The place of the effect whose sign the condition states."""
+    expressions = density.expressions
+    return expressions.places[expressions.terms[expressions.forms[expressions.products[condition]]]]
+
+
+@in_place
 def draw_crossing(density: Density, node: int, rng: np.random.Generator) -> int:
-    """Which of the table's effects under influences may change its sign; most often none."""
-    signs = density.scopes.of_trend
-    return int(rng.random() * (signs.start[node + 1] - signs.start[node]) / _CROSSING)
+    """The place of the one effect under an influence that may change its sign; most often none, as -1."""
+    conditions = density.scopes.of_trend.items[span(density.scopes.of_trend, node)]
+    chosen = int(rng.random() * len(conditions) / _CROSSING)
+    return _effect_of(density, conditions[chosen]) if chosen < len(conditions) else -1
 
 
 @in_place
@@ -131,9 +139,8 @@ def follow_trajectory(
     Effects under influences bounce off zero, but for the one that is `crossing`.
     """
     first, end, trends = density.parameters.first[node], density.parameters.first[node + 1], state.trends
-    signs, expressions = density.scopes.of_trend, density.expressions
+    signs = density.scopes.of_trend
     n_steps = int(min(_LENGTH / size, _MOST_STEPS) * rng.random()) + 1
-    n_signs = signs.start[node + 1] - signs.start[node]
     size *= 0.1 + 1.2 * rng.random()
     _set_masses(density, state, work, node)
     before = after = ratio = 0.0
@@ -154,10 +161,9 @@ def follow_trajectory(
                 work.gradient[at] - work.prior_precision[at] * (trends[at] - work.prior_mean[at])
             )
             trends[at] += drift * work.inverse_mass[at] * work.momentum[at]
-        for sign in range(n_signs):
-            condition = signs.items[signs.start[node] + sign]
-            at = expressions.places[expressions.terms[expressions.forms[expressions.products[condition]]]]
-            if sign != crossing and trends[at] * work.trends_before[at] < 0:
+        for condition in signs.items[span(signs, node)]:
+            at = _effect_of(density, condition)
+            if at != crossing and trends[at] * work.trends_before[at] < 0:
                 trends[at], work.momentum[at] = -trends[at], -work.momentum[at]
     for at in range(first, end):
         ratio -= work.inverse_mass[at] * work.momentum[at] ** 2 / 2

@@ -96,6 +96,7 @@ def redraw_row(
         return
     choices, ratio = work.new_choices[0], 0.0
     copy(state.row_choices[row], choices, 0, 2)
+    # Weigh the present row if there is an aim, and then draw and weigh the proposal.
     for is_new in range(condition == _NO_AIM, 2):
         if is_new and is_whole and not density.rows.is_stated[row]:
             observe(density, state, work, row, False)

@@ -14,12 +14,12 @@ from bnparam_cli.posterior.sampler.state import PEAK, RATES, SHAPE, State, Work
 
 @in_place
 def draw_caution(rng: np.random.Generator) -> float:
-    """From 0, where a step releases every tied row, to where it releases only those that always pass."""
+    """How reluctant a step is to release tied rows: at 0 it releases all."""
     return max(exp(4 * rng.random() - 1.5) - 0.8, 0.0)
 
 
 @in_place
-def holds(state: State, row: int, caution: float, rng: np.random.Generator) -> bool:
+def draw_is_held(state: State, row: int, caution: float, rng: np.random.Generator) -> bool:
     """Whether a step keeps a tied row's probabilities. Else it sums them out, and draws them afresh."""
     return rng.standard_exponential() < caution * (1 - state.freedom[row])
 

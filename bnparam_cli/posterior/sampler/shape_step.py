@@ -9,9 +9,9 @@ from bnparam_cli.posterior.sampler.proposals import NO_TREND, accept, copy
 from bnparam_cli.posterior.sampler.rows import (
     draw_caution,
     draw_choices,
+    draw_is_held,
     draw_row,
     follow,
-    holds,
     observe,
     remember_exponents,
     shape_likelihoods,
@@ -35,7 +35,7 @@ def step_shapes(density: Density, state: State, work: Work, node: int, rng: np.r
             state,
             work,
             row,
-            rows.is_tied[row] and not rows.is_stated[row] and holds(state, row, caution, rng),
+            rows.is_tied[row] and not rows.is_stated[row] and draw_is_held(state, row, caution, rng),
         )
         likelihoods, stray, total = work.likelihoods[at], 0.0, 0.0
         shape_likelihoods(density, state, work, row, likelihoods)

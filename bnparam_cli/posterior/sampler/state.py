@@ -52,7 +52,7 @@ class Work(NamedTuple):
     peak_scales: Floats  # (rows,): of the first kind, which are kept until the counts change; else NaN
     likelihoods: Floats  # (a table's rows, shapes)
     new_choices: Ints  # (a table's rows, 2)
-    by_shape: Floats  # (1 + stray rates, shapes)
+    by_shape: Floats  # (1 + pairs of rates, shapes)
     by_rate: Floats
     by_state: Floats  # (4, states)
     trends_before: Floats  # (parameters,), as are the next six
@@ -87,6 +87,8 @@ def first_state(
     n_nodes, n_cells = len(tables.n_states), len(table)
     trends = parameters.mean + parameters.sd * rng.normal(0, 0.7, len(parameters.sd))
     signs = expressions.terms[expressions.forms[expressions.products[:-1][expressions.kind == SIGN]]]
+    if len(set(expressions.places[signs])) < len(signs):  # where lines disagree, so should the chains
+        signs = rng.permutation(signs)
     trends[expressions.places[signs]] = -expressions.weights[signs] * abs(trends[expressions.places[signs]])
     table_choices = np.zeros((n_nodes, 2), np.int64)
     table_choices[:, SHAPE] = np.where(np.diff(density.scopes.of_trend.start) > 0, TIGHT, TIGHT + 1)

@@ -42,7 +42,7 @@ class Record(NamedTuple):
     shapes: Floats  # (rows, shapes), where cases are borrowed
     held: Floats  # (statements,)
     true_influences: Floats
-    readings: Floats  # (conditions, 3)
+    readings: Floats  # (conditions, 3), of which HOLDS and NEAR are summed
 
 
 @in_place
@@ -204,6 +204,7 @@ def advance(
     for draw in range(*draws):
         for sweep in range(n_sweeps):
             for part in range(len(visits)):
+                # This spreads a part's visits evenly over the sweeps.
                 if (sweep + 1) * visits[part] % n_sweeps >= visits[part]:
                     continue
                 if part < len(visits) - 2:

@@ -11,7 +11,7 @@ from bnparam_cli.posterior.prior.trend import prepare, row_mean
 from bnparam_cli.posterior.sampler.density import Density
 from bnparam_cli.posterior.sampler.hamiltonian import draw_crossing, follow_trajectory, log_likelihood
 from bnparam_cli.posterior.sampler.proposals import accept, copy
-from bnparam_cli.posterior.sampler.rows import draw_caution, follow, holds, observe, remember_exponents
+from bnparam_cli.posterior.sampler.rows import draw_caution, draw_is_held, follow, observe, remember_exponents
 from bnparam_cli.posterior.sampler.scales import draw_scales, rescale
 from bnparam_cli.posterior.sampler.scopes import span
 from bnparam_cli.posterior.sampler.state import SHAPE, State, Work
@@ -40,7 +40,7 @@ def _release_rows(
         shape, is_tied = state.row_choices[row, SHAPE], rows.is_tied[row] and not rows.is_stated[row]
         is_released = is_tied and shapes.precision[node, shape] > 0
         if is_released and not (releases_tight and shape == TIGHT):
-            is_released = not holds(state, row, caution, rng)
+            is_released = not draw_is_held(state, row, caution, rng)
         observe(density, state, work, row, is_tied and not is_released)
         work.informs[row] &= shapes.precision[node, shape] + shapes.peak[node, shape] > 0
         n_informing += work.informs[row]
@@ -78,6 +78,7 @@ def _move_trend(
             )
         elif density.parameters.sd[first + move - 1] > 0 and rng.random() < _RESCALING:
             proposed = present
+            # Score the present state if that is unknown, and then the proposal.
             for is_proposed in range(not np.isnan(present), 2):
                 if is_proposed:
                     rescale(density, state, node, move - 1, rng)

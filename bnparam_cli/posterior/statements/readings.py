@@ -85,7 +85,7 @@ def read(
         out[HOLDS], out[NEAR] = value <= 0, -((max(value, 0.0) / expressions.leeway[condition]) ** 2) / 2
     else:
         value, noise = (log_odds(value), 1.0) if kind == RANGE else (value, sqrt(variance) + SMALLEST)
-        # Near 1, rounding ties probabilities. So ties meet an order at both ends, and an equality at neither.
+        # Near 1, different probabilities round to one number. Let that meet an order, but no equality.
         room = expressions.leeway[condition] * noise + (ROUNDING if lower < upper else 0.0)
         below, above = lower - room - value, value - upper - room
         if lower == upper and noise < ROUNDING:
