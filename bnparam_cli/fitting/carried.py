@@ -15,7 +15,8 @@ from bnparam_cli.model.network import Structure
 from bnparam_cli.model.progress import listening
 
 _ROUNDING = 1e-6  # of a case
-_CARRIED = 0.5  # a row's gain includes what other rows lent it, and a later fit would lend that again
+# A row's gain includes what other rows lent it, and filled-in counts lie closer to the trend than real ones.
+_CARRIED = 0.5
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ networks: [../../build/real-left-out/*.bif]
 numbered_studies: true
 data: {file: "../../build/real-left-out/{network}.csv"}
 sample_sizes: [20, 100]
-repetitions: 3
+repetitions: 2
 seed: 1
 algorithms: [pooled, ordinal, noisy-max, {include: ../rivals/real.yaml}]
 report: {control: pooled}

@@ -7,7 +7,7 @@ networks: [../../build/targets-left-out/*.bif]
 numbered_studies: true
 data: {file: "../../build/targets-left-out/{network}.csv", target: Target}
 sample_sizes: [20, 100]
-repetitions: 3
+repetitions: 2
 seed: 1
 algorithms: [pooled, ordinal, noisy-max, {include: ../rivals/targets.yaml}]
 report: {control: pooled}

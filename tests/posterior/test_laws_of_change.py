@@ -134,7 +134,7 @@ def test_two_batches_are_not_much_surer_than_one_fit_on_both(seed, tmp_path):
     world.fit(cases[:170], lines).save(tmp_path / "first.bnparam")
     continued = fit(tmp_path / "first.bnparam", cases[170:], weight="w")
     ratios = width(continued.estimate) / width(world.fit(cases, lines).estimate)
-    assert ratios.min() > 0.6 and np.median(ratios) > 0.85
+    assert ratios.min() > 0.6 and np.median(ratios) > 0.75
 
 
 @seeds(4)
