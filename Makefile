@@ -59,6 +59,7 @@ test-oldest:
 	$(PYTHON) -m venv .venv/oldest
 	grep -oE '"[a-z-]+(\[[a-z]+\])?>=[0-9.]+' pyproject.toml | grep -vE 'hatchling|numpyro|rdata' | sed 's/"//g; s/>=/==/' > .venv/oldest.txt
 	$(OLDEST)/python -m pip install --quiet --requirement .venv/oldest.txt --editable '.[dev]'
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/oldest/numba $(OLDEST)/python tools/warm_up.py
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv/oldest/numba $(OLDEST)/pytest -q --numprocesses auto
 
 lint: .venv/developing

@@ -69,6 +69,7 @@ expert:
   off_centre: false
   across_nodes: false
   false_share: 0.0
+  noise: 0.0
   confidence: null
 statements: inputs/bearing.txt
 scored_nodes: []

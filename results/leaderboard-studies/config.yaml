@@ -1,6 +1,6 @@
 title: Leaderboard on the left-out studies
-description: Published networks from the studies that are left out of fitting pooled's prior and of tuning the rivals.
-  These studies did guide choices in pooled's design.
+description: Published networks from the studies that are left out of tuning pooled's prior and the rivals. These
+  studies did guide choices in pooled's design.
 networks: [beam1, beam2, compaction, covid1, covid2, covid3, criminal1, criminal2, criminal3, criminal4, diabetes,
   fingermarks1, fingermarks2, firerisk, foodallergy1, foodallergy2, foodallergy3, gonorrhoeae, kosterhavet, macrophytes,
   nuclearwaste, perioperative, pneumonia, rainstorm, resilience, shipping, titanic, vaccine]
@@ -11,7 +11,6 @@ repetitions: 5
 seed: 1
 algorithms:
 - {name: pooled, label: pooled, draws: 3200}
-- {name: pooled-sharp, label: pooled-sharp, draws: 3200}
 - {name: mle, label: mle, epsilon: 0.5}
 - {name: mapu, label: mapu, strength: 1}
 - {name: snml, label: snml}
@@ -72,6 +71,7 @@ expert:
   off_centre: false
   across_nodes: false
   false_share: 0.0
+  noise: 0.0
   confidence: null
 statements: null
 scored_nodes: []

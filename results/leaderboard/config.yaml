@@ -4,7 +4,7 @@ networks: [asia, alarm, hailfinder, andes]
 numbered_studies: false
 sample_sizes: [50, 250]
 constraint_counts: [5]
-repetitions: 5
+repetitions: 2
 seed: 1
 algorithms:
 - {name: pooled, label: pooled, draws: 3200}
@@ -69,6 +69,7 @@ expert:
   off_centre: false
   across_nodes: false
   false_share: 0.0
+  noise: 0.0
   confidence: null
 statements: null
 scored_nodes: []

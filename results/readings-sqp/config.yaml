@@ -42,6 +42,7 @@ expert:
   off_centre: false
   across_nodes: false
   false_share: 0.0
+  noise: 0.0
   confidence: null
 statements: null
 scored_nodes: []

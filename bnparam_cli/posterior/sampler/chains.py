@@ -153,7 +153,7 @@ class Chains:
                     )
                     spent[chain] += (end - first) * cost
 
-        with ThreadPoolExecutor(min(len(self.chains), os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(min(len(self.chains), _threads())) as pool:
             try:
                 futures = [pool.submit(run, chain) for chain in range(len(self.chains))]
                 while wait(futures, _PROGRESS_SECONDS).not_done:
@@ -164,6 +164,11 @@ class Chains:
                 stopped.set()
         self.spent += sum(spent)
         self.on_progress(self.spent)
+
+
+def _threads() -> int:
+    """A worker among several is told, by the usual variable, to keep to its own core."""
+    return 1 if os.environ.get("OMP_NUM_THREADS") == "1" else os.cpu_count() or 1
 
 
 class _Stage(NamedTuple):
