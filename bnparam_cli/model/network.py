@@ -87,16 +87,6 @@ class Structure:
         """Each cell's place among the states of all nodes, end to end: (cells,)."""
         return offsets(self.n_states)[self.node_of_cell] + self.state_of_cell
 
-    @cached_property
-    def parent_states(self) -> tuple[Ints, Ints, Ints]:
-        """For each parent of each row, in row order: the row, the arc, and the parent's state."""
-        n_parents = np.diff(self.node_arcs)[self.node_of_row]
-        row = np.arange(self.n_rows).repeat(n_parents)
-        node = self.node_of_row[row]
-        arc = self.node_arcs[node] + np.arange(len(row)) - offsets(n_parents)[row]
-        steps = (self.row_cells[row] - self.node_cells[node]) // self.arc_stride[arc]
-        return row, arc, steps % self.n_states[self.arc_parent[arc]]
-
     def with_orders(self, orders: Mapping[int, Sequence[int]]) -> "Structure":
         """The same, with these nodes' states declared as ordered: positions, lowest first."""
         nodes = list(self.nodes)

@@ -56,12 +56,10 @@ def _means(setup: Setup, sample: Sample) -> Floats:
     """A row that only its guesses' remainder ties has a closed form, which a rare guess needs."""
     structure, density = setup.chains.structure, setup.chains.density
     rows, scopes, means = density.rows, density.scopes, sample.means.copy()
+    n_factors = np.diff(scopes.of_row.start) + np.diff(scopes.of_table.start)[structure.node_of_row]
     for cells, exponent in setup.terms.remainders:
         row = structure.row_of_cell[cells[0]]
-        n_factors = (
-            np.diff(scopes.of_row.start)[row] + np.diff(scopes.of_table.start)[structure.node_of_row[row]]
-        )
-        if n_factors == 1 and not rows.has_blanks[row]:
+        if n_factors[row] == 1 and not rows.has_blanks[row]:
             own, others = slice(*structure.row_cells[row : row + 2]), list(cells)
             means[own] = rows.stated[own] + rows.counts[own]
             means[others] *= 1 + exponent / means[others].sum()
